@@ -1,0 +1,1 @@
+"""Reruns every figure in the docs: `python -m benchmarks [NAME...]`."""

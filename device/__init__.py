@@ -1,0 +1,1 @@
+"""One camera: sources, store, wire protocol, sync, updates and the `foveal` command."""

@@ -1,0 +1,1 @@
+"""Theories: Prolog text that names shapes, compiled at load and learned from examples."""

@@ -1,0 +1,1 @@
+"""Markov logic: rules, lazy grounding, residual belief propagation and weight learning."""

@@ -1,0 +1,1 @@
+"""Polygons and ellipses by guided sparse sampling."""
