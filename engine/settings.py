@@ -17,12 +17,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 class Areas(Settings, frozen=True):
     """Parts of the frame, as outlines in whole-frame pixels. A thing is where its centre is."""
 
-    zones: Annotated[dict[str, Outline], msgspec.Meta(max_length=64)] = {}  # noqa: RUF012 (msgspec copies it)
+    zones: Annotated[dict[str, Outline], msgspec.Meta(max_length=64)] = {}
     masks: Annotated[tuple[Outline, ...], msgspec.Meta(max_length=64)] = ()
 
 
 class ShapeSettings(Settings, frozen=True):
-    """`min_size` is the smallest shape to report, in pixels across; 0 means the smallest that can be found."""
+    """`min_size` is the smallest shape to report, in pixels across."""
 
     enabled: bool = True
     min_size: Size = 0
