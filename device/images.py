@@ -133,7 +133,9 @@ def _decode(image: Image.Image, data: bytes) -> Pixels:
         if image.mode == "RGB" and 16 in image.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, ()):
             return _with_opencv(data)  # Pillow would keep the high byte alone
     elif (
-        plain and image.format != "GIF" and not (image.format == "WEBP" and getattr(image, "is_animated", 0))
+        plain
+        and image.format != "GIF"
+        and not (image.format == "WEBP" and getattr(image, "is_animated", False))
     ):
         return _with_opencv(data)
     if image.mode.startswith(("I", "F")):

@@ -109,7 +109,7 @@ def _face(canvas: Canvas, p: Person, face: Points) -> None:
 
 def _eye(canvas: Canvas, p: Person, side: int) -> None:
     def placed(points: Points) -> Points:
-        return (points + np.array([p.eye_gap, 0])) * (side, 1)
+        return np.asarray((points + np.array([p.eye_gap, 0])) * (side, 1), float)
 
     w, h, tilt = p.eye_width, p.eye_height, p.eye_tilt
     inner, outer = (-w, 1 + tilt), (w, 0.5 - tilt)

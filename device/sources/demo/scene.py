@@ -22,7 +22,7 @@ BELT_SPEED, SPACING = 40, 200
 
 def _regular(sides: int, radius: float) -> Points:
     angles = np.arange(sides) * 2 * np.pi / sides
-    return radius * np.column_stack([np.sin(angles), -np.cos(angles)])
+    return np.column_stack([radius * np.sin(angles), -radius * np.cos(angles)])
 
 
 GOODS = (
