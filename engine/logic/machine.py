@@ -1,0 +1,381 @@
+# cython: language_level=3
+"""What a theory is compiled into: chains of steps that work on a frame of values.
+
+The compiler knows which variables have values at each goal, so there is no unification and nothing to undo.
+A step calls the next one once for each of its solutions, and gives up as soon as that one returns true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import cython
+
+from ..errors import FovealError
+
+MAX_DEPTH = 200  # of calls within calls
+MAX_WORK = 10_000_000  # solutions tried for one picture
+_RUNNING = object()
+
+
+class RunawayError(FovealError):
+    """A theory recursed or searched without end."""
+
+
+@cython.cfunc
+@cython.inline
+def _same(a: object, b: object) -> cython.bint:
+    if a is b:
+        return True
+    if type(a) is not type(b) or a != b:
+        return False
+    return type(a) is not tuple or _typed(a) == _typed(b)
+
+
+@cython.cfunc
+def _typed(value: object) -> object:
+    """A stand-in under which 2 and 2.0 differ, as they do in Prolog."""
+    if type(value) is float:
+        return (None, value)
+    if type(value) is tuple:
+        return tuple([_typed(item) for item in value])
+    return value
+
+
+def same(a: object, b: object) -> bool:
+    """Whether two values unify."""
+    return bool(_same(a, b))
+
+
+@cython.cclass
+class Run:
+    """One world, such as a picture, and the answers worked out for it so far."""
+
+    world = cython.declare(object, visibility="readonly")
+    work = cython.declare(cython.long, visibility="public")
+    depth: cython.int
+    known: dict[Any, Any]
+
+    def __init__(self, world: object) -> None:
+        self.world = world
+        self.known = {}
+        self.work = 0
+        self.depth = 0
+
+
+@cython.cclass
+class Value:
+    """A constant, and the base of all that can be read from a frame or matched against a value."""
+
+    constant: object
+
+    def __init__(self, constant: object) -> None:
+        self.constant = constant
+
+    @cython.cfunc
+    def get(self, frame: list[Any]) -> object:
+        return self.constant
+
+    @cython.cfunc
+    def match(self, value: object, frame: list[Any]) -> cython.bint:
+        return _same(self.get(frame), value)
+
+
+@cython.cclass
+class Variable(Value):
+    """A place in the frame. Matching a `fresh` one gives it its value."""
+
+    place: cython.Py_ssize_t
+    fresh: cython.bint
+
+    def __init__(self, place: int, fresh: bool) -> None:
+        self.place = place
+        self.fresh = fresh
+
+    @cython.cfunc
+    def get(self, frame: list[Any]) -> object:
+        return frame[self.place]
+
+    @cython.cfunc
+    def match(self, value: object, frame: list[Any]) -> cython.bint:
+        if self.fresh:
+            frame[self.place] = value
+            return True
+        return _same(frame[self.place], value)
+
+
+@cython.cclass
+class Applied(Value):
+    """A function of other values."""
+
+    function: Any
+    parts: list[Value]
+
+    def __init__(self, function: Callable[..., object], parts: list[Value]) -> None:
+        self.function = function
+        self.parts = parts
+
+    @cython.cfunc
+    def get(self, frame: list[Any]) -> object:
+        return self.function(*_get_all(self.parts, frame))
+
+
+@cython.cclass
+class ListPattern(Value):
+    """`[A, B | Tail]`, to be matched. `parts` ends with the tail."""
+
+    parts: list[Value]
+
+    def __init__(self, parts: list[Value]) -> None:
+        self.parts = parts
+
+    @cython.cfunc
+    def match(self, value: object, frame: list[Any]) -> cython.bint:
+        count = len(self.parts) - 1
+        if type(value) is not tuple or len(value) < count:
+            return False
+        return _match_all(self.parts, (*value[:count], value[count:]), frame)
+
+
+@cython.cfunc
+def _get_all(parts: list[Value], frame: list[Any]) -> tuple[Any, ...]:
+    first: Value
+    second: Value
+    if len(parts) == 1:
+        first = parts[0]
+        return (first.get(frame),)
+    if len(parts) == 2:
+        first, second = parts[0], parts[1]
+        return (first.get(frame), second.get(frame))
+    return tuple([first.get(frame) for first in parts])
+
+
+@cython.cfunc
+def _match_all(parts: list[Value], values: tuple[Any, ...], frame: list[Any]) -> cython.bint:
+    part: Value
+    for index in range(len(parts)):
+        part = parts[index]
+        if not part.match(values[index], frame):
+            return False
+    return True
+
+
+@cython.cclass
+class Step:
+    """Does nothing but go on, or report success at the end of a chain."""
+
+    next: Step
+
+    def then(self, step: Step) -> Step:
+        """Puts a step after this one, and returns it."""
+        self.next = step
+        return step
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        return self.next is None or self.next.go(frame, run)
+
+
+@cython.cclass
+class Source:
+    """A predicate whose answers come from a function of the world and the arguments (None where unknown).
+
+    The function may return more rows than match those arguments.
+    """
+
+    function: Any
+
+    def __init__(self, function: Callable[[Any, tuple[Any, ...]], list[tuple[Any, ...]]]) -> None:
+        self.function = function
+
+    @cython.ccall
+    def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        rows: list[tuple[Any, ...]] = self.function(run.world, args)
+        return rows
+
+
+@cython.cclass
+class Rule:
+    """One clause, for one pattern of known arguments. Its answers collect in the frame's first place."""
+
+    head: list[Value]
+    first: Step
+    size: cython.Py_ssize_t
+    where: str
+
+    def __init__(self, head: list[Value], first: Step, size: int, where: str) -> None:
+        self.head, self.first, self.size, self.where = head, first, size, where
+
+    @cython.ccall
+    def solve(self, run: Run, args: tuple[Any, ...], found: list[tuple[Any, ...]]) -> cython.bint:
+        frame: list[Any] = [None] * self.size
+        frame[0] = found
+        try:
+            return _match_all(self.head, args, frame) and self.first.go(frame, run)
+        except (ArithmeticError, ValueError) as error:
+            raise FovealError(f"{self.where}: {error}.") from None
+
+
+@cython.cclass
+class Procedure(Source):
+    """A predicate of the theory, for one pattern of known arguments. Each call is worked out once a run."""
+
+    rules: list[Rule]
+    name: str
+    distinct: cython.bint
+
+    def __init__(self, name: str, rules: list[Rule], distinct: bool) -> None:
+        self.name, self.rules, self.distinct = name, rules, distinct
+
+    @cython.ccall
+    def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        rule: Rule
+        found: list[tuple[Any, ...]]
+        key = (self, _typed(args[0] if len(args) == 1 else args))
+        known = run.known.get(key)
+        if known is _RUNNING or run.depth >= MAX_DEPTH:
+            how = "calls itself with the same arguments" if known else f"goes over {MAX_DEPTH} calls deep"
+            raise RunawayError(f"{self.name} {how}: runaway recursion.")
+        if known is not None:
+            return known  # type: ignore[no-any-return]
+        found = []
+        run.known[key] = _RUNNING
+        run.depth += 1
+        for rule in self.rules:
+            if rule.solve(run, args, found):
+                break
+        run.depth -= 1
+        if self.distinct and len(found) > 1:
+            found = list({_typed(row): row for row in found}.values())
+        run.known[key] = found
+        return found
+
+
+@cython.cclass
+class Call(Step):
+    """Goes on with each answer of a predicate that matches."""
+
+    source: Source
+    inputs: list[Value]
+    patterns: list[Value]
+    where: str
+
+    def __init__(self, source: Source, inputs: list[Value], patterns: list[Value], where: str) -> None:
+        self.source, self.inputs, self.patterns, self.where = source, inputs, patterns, where
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        rows = self.source.answers(run, _get_all(self.inputs, frame))
+        run.work += 1 + len(rows)
+        if run.work > _max_work:
+            raise RunawayError(f"{self.where}: the search passed the limit of {MAX_WORK:,} steps.")
+        for row in rows:  # noqa: SIM110 (a generator would cost more than the whole step)
+            if _match_all(self.patterns, row, frame) and self.next.go(frame, run):
+                return True
+        return False
+
+
+_max_work = cython.declare(cython.long, MAX_WORK)
+
+
+@cython.cclass
+class Match(Step):
+    """Goes on if a value matches a pattern."""
+
+    value: Value
+    pattern: Value
+
+    def __init__(self, value: Value, pattern: Value) -> None:
+        self.value, self.pattern = value, pattern
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        value = self.value.get(frame)
+        run.work += len(value) if type(value) is tuple else 1
+        return self.pattern.match(value, frame) and self.next.go(frame, run)
+
+
+@cython.cclass
+class Branch(Step):
+    """`( condition -> left ; right )`, or with no condition `( left ; right )`. A missing side fails."""
+
+    condition: Step
+    left: Step
+    right: Step
+    where: str
+
+    def __init__(self, condition: Any, left: Any, right: Any, where: str) -> None:
+        self.condition, self.left, self.right, self.where = condition, left, right, where
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        run.work += 1
+        if run.work > _max_work:
+            raise RunawayError(f"{self.where}: the search passed the limit of {MAX_WORK:,} steps.")
+        if self.condition is None:
+            if self.left.go(frame, run):
+                return True
+        elif self.condition.go(frame, run):
+            return self.left is not None and self.left.go(frame, run)
+        return self.right is not None and self.right.go(frame, run)
+
+
+@cython.cclass
+class Keep(Step):
+    """Ends a chain by adding a row to the list at a place in the frame. `enough` stops the search."""
+
+    parts: list[Value]
+    place: cython.Py_ssize_t
+    enough: cython.bint
+
+    def __init__(self, parts: list[Value], place: int, enough: bool) -> None:
+        self.parts, self.place, self.enough = parts, place, enough
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        rows: list[Any] = frame[self.place]
+        rows.append(_get_all(self.parts, frame))
+        run.work += 10  # a kept row takes memory as well as time
+        return self.enough
+
+
+@cython.cclass
+class Gather(Step):
+    """Runs a chain that ends in `Keep` to exhaustion, then goes on with its rows in the frame."""
+
+    inner: Step
+    place: cython.Py_ssize_t
+
+    def __init__(self, inner: Step, place: int) -> None:
+        self.inner, self.place = inner, place
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        frame[self.place] = []
+        self.inner.go(frame, run)
+        return self.next.go(frame, run)
+
+
+def holding(run: Run, predicates: list[tuple[str, Source]], args: tuple[Any, ...]) -> list[str]:
+    """The names of the predicates that hold for some arguments."""
+    source: Source
+    names = []
+    for name, source in predicates:
+        if source.answers(run, args):
+            names.append(name)
+    return names
+
+
+def solve_each(rule: Rule, cases: list[tuple[Run, tuple[Any, ...]]]) -> tuple[list[int], list[Any]]:
+    """All of a rule's answers for many cases: the index of each answer's case, and the answers."""
+    run: Run
+    owners: list[int] = []
+    found: list[tuple[Any, ...]] = []
+    for index in range(len(cases)):
+        run, args = cases[index]
+        run.work = 0
+        rule.solve(run, args, found)
+        for _ in range(len(found) - len(owners)):
+            owners.append(index)
+    return owners, found

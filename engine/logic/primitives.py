@@ -1,0 +1,73 @@
+"""The predicates through which a theory sees a picture. Their world is its list of figures."""
+
+from operator import attrgetter
+
+from ..shapes.values import Shapes
+from . import geometry
+from .geometry import Answers, figures_of
+from .library import PORTABLE, Primitive
+from .terms import Compound, Key, show
+
+
+def _of(attribute: str) -> Answers:
+    return Answers(attrgetter(attribute))
+
+
+# Where two fit the examples equally well, the learner takes the earlier.
+PROPERTIES: dict[Key, Primitive] = {
+    ("shape", 1): Primitive(Answers(bool).flag, "{0} is a shape"),
+    ("sides", 2): Primitive(_of("sides").one, "{0} has {1} sides"),
+    ("is_polygon", 1): Primitive(_of("is_polygon").flag, "{0} is a polygon"),
+    ("is_ellipse", 1): Primitive(_of("is_ellipse").flag, "{0} is an ellipse"),
+    ("colour", 2): Primitive(_of("shape.colour").one, "{0} is {1}"),
+    ("is_convex", 1): Primitive(_of("is_convex").flag, "{0} is convex"),
+    ("is_outline", 1): Primitive(_of("shape.stroke").flag, "{0} is drawn as an outline"),
+    ("dents", 2): Primitive(_of("dents").one, "{0} has {1} inward corners"),
+    ("parallel_pairs", 2): Primitive(_of("parallel_pairs").one, "{0} has {1} pairs of parallel sides"),
+    ("equal_pairs", 2): Primitive(_of("equal_pairs").one, "{0} has {1} pairs of equal sides"),
+    ("irregularity", 2): Primitive(_of("irregularity").one, "the irregularity of {0} is {1}"),
+    ("angle", 2): Primitive(_of("angles").each, "an angle of {0}, in degrees, is {1}"),
+    ("angle_deviation", 2): Primitive(_of("angle_deviation").one, "the spread of the angles of {0} is {1}"),
+    ("side_deviation", 2): Primitive(_of("side_deviation").one, "the spread of the sides of {0} is {1}"),
+    ("proportion", 2): Primitive(_of("proportion").one, "the length of {0} over its width is {1}"),
+    ("size", 2): Primitive(_of("size").one, "the size of {0}, in pixels, is {1}"),
+    ("tilt", 2): Primitive(_of("tilt").one, "the tilt of {0}, in degrees, is {1}"),
+    ("balance", 2): Primitive(_of("balance").one, "the share of the height of {0} below its centre is {1}"),
+    ("merges_to", 3): Primitive(_of("mergers").rows, "the bend to ignore for {0} to have {1} sides is {2}"),
+    ("side_length", 2): Primitive(_of("side_lengths").each, "a side of {0}, in pixels, is {1}"),
+    ("angles", 2): Primitive(_of("angles").one, "the list of the angles of {0} is {1}"),
+    ("side_lengths", 2): Primitive(_of("side_lengths").one, "the list of the sides of {0} is {1}"),
+    ("centre", 3): Primitive(Answers(lambda f: [(f.x, f.y)]).rows, "the centre of {0} is at {1}, {2}"),
+    ("in_zone", 2): Primitive(_of("shape.zones").each, "{0} is in the zone {1}"),
+}
+RELATIONS: dict[Key, Primitive] = {
+    ("contains", 2): Primitive(Answers(geometry.inside).pairs_reversed, "{0} contains {1}"),
+    ("inside", 2): Primitive(Answers(geometry.inside).pairs, "{0} is inside {1}"),
+    ("supports", 2): Primitive(Answers(geometry.on).pairs_reversed, "{0} has {1} on top of it"),
+    ("on", 2): Primitive(Answers(geometry.on).pairs, "{0} is on {1}"),
+    ("touching", 2): Primitive(Answers(geometry.touching).pairs, "{0} is touching {1}"),
+    ("close_to", 2): Primitive(Answers(geometry.close_to).pairs, "{0} is close to {1}"),
+    ("over", 2): Primitive(Answers(geometry.over).pairs, "{0} is straight above {1}"),
+    ("under", 2): Primitive(Answers(geometry.over).pairs_reversed, "{0} is straight below {1}"),
+    ("above", 2): Primitive(Answers(geometry.above).pairs, "{0} is above {1}"),
+    ("below", 2): Primitive(Answers(geometry.above).pairs_reversed, "{0} is below {1}"),
+    ("beside", 2): Primitive(Answers(geometry.beside).pairs, "{0} is beside {1}"),
+    ("left_of", 2): Primitive(Answers(geometry.left_of).pairs, "{0} is left of {1}"),
+    ("right_of", 2): Primitive(Answers(geometry.left_of).pairs_reversed, "{0} is right of {1}"),
+    ("same_shape", 2): Primitive(Answers(geometry.same_shape).pairs, "{0} is the same shape as {1}"),
+    ("same_colour", 2): Primitive(Answers(geometry.same_colour).pairs, "{0} is the same colour as {1}"),
+    ("larger", 2): Primitive(Answers(geometry.larger).pairs, "{0} is larger than {1}"),
+    ("smaller", 2): Primitive(Answers(geometry.larger).pairs_reversed, "{0} is smaller than {1}"),
+    ("other", 2): Primitive(Answers(lambda a, b: True).pairs, "{0} is a shape other than {1}"),
+}
+PRIMITIVES = PROPERTIES | RELATIONS
+
+
+def export_facts(shapes: Shapes) -> str:
+    """Prolog text that defines every primitive for one picture, whose whole shapes are s1, s2 and so on."""
+    world = figures_of(shapes)
+    lines = [PORTABLE]
+    for (name, arity), primitive in PRIMITIVES.items():
+        lines.append(f":- dynamic {name}/{arity}.")
+        lines += (show(Compound(name, row)) + "." for row in primitive.answers(world, (None,) * arity))
+    return "\n".join(lines) + "\n"
