@@ -1,0 +1,165 @@
+"""Weight learning: the pseudo-likelihood of hidden labels, with Gaussian priors and tied weights.
+
+Labels are hidden a fold at a time, and the network is solved without them. Each hidden blob then makes a
+small problem of its own: its rules, and what its neighbours would believe without it. Only labels are ever
+targets; the network's own answers never are.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from .factors import Floats
+from .likelihood import Answer, Likelihood, Parameters, Question, answer_losses, factors_of
+from .minimise import minimise
+from .model import Model
+from .rules import Rules
+from .syntax import MAX_WEIGHT
+from .values import UNKNOWN, Label, Snapshot
+from .weights import Key, Weights, lessons_of, weights_of
+
+MIN_LABELS = 12
+MAX_LABELS = 1000  # the latest; the others are never hidden
+FOLDS = 4
+STRANGERS = 0.5  # for each known person who comes, as far as learning is concerned
+NEGLIGIBLE = 0.005  # a shift too small to store
+
+Answers = dict[str, list[Answer]]  # by blob
+
+
+class Learned(NamedTuple):
+    """`weights` is None unless they did better. The scores are log-losses on hidden labels: less is better."""
+
+    weights: Weights | None
+    before: float
+    after: float
+
+
+def learn_weights(snapshot: Snapshot) -> Learned:
+    """Fits weights afresh from the priors and the labels. The same snapshot always gives the same result.
+
+    They must beat the priors on hidden labels by more than chance would, and also the present weights on
+    the labels that those never saw. Present weights that rest on a withdrawn label have no such standing.
+    """
+    model = Model.of(snapshot, Rules.parse(snapshot.rules))
+    answers = _answers(model, snapshot)
+    lessons = [_lesson(blob, label) for blob, label in snapshot.labels.items()]
+    taught = set(lessons_of(snapshot.weights))
+    outdated = bool(model.shifts) and not (taught and taught <= set(lessons))
+    fallback = weights_of({}) if outdated else None
+    if len(answers) < MIN_LABELS or not model.rules.rules:
+        return Learned(fallback, 0.0, 0.0)
+
+    folds = [dict(list(answers.items())[start::FOLDS]) for start in range(FOLDS)]
+    present = np.concatenate([_losses(model, fold) for fold in folds])
+    model.set_shifts({})
+    priors = np.concatenate([_losses(model, fold) for fold in folds])
+    questions = [ask(model, fold) for fold in folds]
+    losses = []
+    for index, fold in enumerate(folds):
+        others = [question for part in (*questions[:index], *questions[index + 1 :]) for question in part]
+        model.set_shifts(fit(others, model))
+        losses.append(_losses(model, fold))
+    learned = np.concatenate(losses)
+
+    gains = priors - learned
+    if gains.mean() <= gains.std() / np.sqrt(len(gains)) + 1e-4:
+        return Learned(fallback, float(priors.mean()), float(learned.mean()))
+    before, after = priors, learned
+    if taught and not outdated:
+        blobs = [blob for fold in folds for blob in fold]
+        new = np.array([_lesson(blob, snapshot.labels[blob]) not in taught for blob in blobs])
+        before, after = (present[new], learned[new]) if new.any() else (learned, learned)
+    scores = float(before.mean()), float(after.mean())
+    if scores[1] >= scores[0]:
+        return Learned(None, *scores)
+    used = [_lesson(blob, snapshot.labels[blob]) for blob in answers]
+    return Learned(weights_of(fit([q for part in questions for q in part], model), used), *scores)
+
+
+def ask(model: Model, answers: Answers) -> list[Question]:
+    """Hides these blobs' labels together, and gathers what then bears on each."""
+    questions = []
+    with _hidden(model, list(answers)):
+        for blob, listed in answers.items():
+            node, links = model.graph.nodes[blob], []
+            for other, link in node.links.items():
+                if parts := link.weighed(model.graph.lifetime):
+                    turned = [(factor, weight, end ^ (link.second is node)) for factor, weight, end in parts]
+                    links.append((turned, model.solver.marginal(other.index, link.edge)))
+            questions.append(Question(node.terms, links, listed))
+    return questions
+
+
+def fit(questions: Sequence[Question], model: Model) -> dict[Key, float]:
+    """The most probable shifts from the priors."""
+    factors = list(factors_of(questions))
+    if not factors:
+        return {}
+    parameters = Parameters(factors, model.states)
+    likelihood = Likelihood(questions, parameters)
+
+    def objective(vector: Floats) -> tuple[float, Floats]:
+        loss, gradient = likelihood(vector)
+        return loss + float(vector @ vector) / 2, gradient + vector
+
+    shifts = parameters.shifts(minimise(objective, np.zeros(len(parameters)))).items()
+    return {key: round(max(-MAX_WEIGHT, min(s, MAX_WEIGHT)), 3) for key, s in shifts if abs(s) > NEGLIGIBLE}
+
+
+def _answers(model: Model, snapshot: Snapshot) -> Answers:
+    """What each label teaches.
+
+    Users name the people whom they know and seldom label a stranger, so labels alone would teach that
+    nobody is unknown. Each named blob therefore also stands for a stranger: with its own person ruled out,
+    the right answer is Unknown.
+    """
+    counts = Counter(label.person for label in model.labels.values())
+    people = len(model.people) - 1
+    if people < 2:
+        return {}  # no stand-in for a stranger could be mistaken for anybody
+    states = np.arange(people + 1)
+    answers: Answers = {}
+    for blob in sorted(model.labels, key=lambda blob: (snapshot.times[blob], blob))[-MAX_LABELS:]:
+        person, not_people = model.labels[blob]
+        if person is None:
+            right = ~np.isin(states, [model.states[other] for other in not_people])
+        else:
+            right = states == model.states[person]
+        answers[blob] = []
+        if person in (None, UNKNOWN) or counts[person] > 1:  # nothing could point to a person's only face
+            answers[blob].append(Answer(right, states >= 0, 1.0))
+        if person not in (None, UNKNOWN):
+            answers[blob].append(Answer(states == 0, ~right, STRANGERS * people / (people - 1)))
+    return answers
+
+
+def _losses(model: Model, answers: Answers) -> Floats:
+    """Of the whole network's answers, so that weights which make it echo itself are found out."""
+    losses = []
+    with _hidden(model, list(answers)):
+        for blob, listed in answers.items():
+            scores = np.log(model.solver.marginal(model.graph.nodes[blob].index) + 1e-300)
+            each = [float(answer_losses(scores, answer.right, answer.possible)[0]) for answer in listed]
+            losses.append(np.dot(each, [answer.importance for answer in listed]) / (1 + STRANGERS))
+    return np.array(losses)
+
+
+@contextmanager
+def _hidden(model: Model, blobs: list[str]) -> Iterator[None]:
+    labels = [model.labels[blob] for blob in blobs]
+    for blob in blobs:
+        model.label(blob, None)
+    model.solve()
+    yield
+    for blob, label in zip(blobs, labels, strict=True):
+        model.label(blob, label)
+
+
+def _lesson(blob: str, label: Label) -> int:
+    """A checksum that tells whether weights were learned from this very label."""
+    return zlib.crc32(ascii((blob, label.person, sorted(label.not_people))).encode())
