@@ -1,6 +1,7 @@
 """Maps three folders into the `foveal` namespace and compiles the kernels."""
 
 import os
+import shutil
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -9,14 +10,25 @@ from setuptools import Extension, find_packages, setup
 PARTS = ("engine", "device", "hub")
 KERNEL_MARK = "# cython:"  # a source file that starts so is compiled
 CHECKED = bool(os.environ.get("FOVEAL_BOUNDSCHECK"))
+STAGE = Path("build/checked" if CHECKED else "build/cython")
+# Fused multiply-adds would make arm64 round differently from x86-64.
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+if CHECKED:  # Cython checks the indices of arrays from Python, and the C compiler those of its own
+    FLAGS += ["-fsanitize=bounds", "-fsanitize-undefined-trap-on-error"]
+
+
+def staged(path: Path) -> str:
+    """Copies a file to where its full name puts it, since that is how one kernel finds another's header."""
+    copy = STAGE / "foveal" / path
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    return str(shutil.copy2(path, copy))
+
+
+for header in Path("engine").rglob("*.pxd"):
+    staged(header)
 
 kernels = [
-    Extension(
-        ".".join(("foveal", *path.with_suffix("").parts)),
-        [str(path)],
-        # Fused multiply-adds would make arm64 round differently from x86-64.
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"],
-    )
+    Extension(".".join(("foveal", *path.with_suffix("").parts)), [staged(path)], extra_compile_args=FLAGS)
     for path in sorted(Path("engine").rglob("*.py"))
     if path.read_text(encoding="utf-8").startswith(KERNEL_MARK)
 ]
@@ -27,9 +39,10 @@ setup(
         f"foveal.{name}" for part in PARTS for name in (part, *(f"{part}.{p}" for p in find_packages(part)))
     ],
     include_package_data=True,
+    options={"build_ext": {"parallel": os.cpu_count(), "force": CHECKED}},
     ext_modules=cythonize(
         kernels,
-        build_dir="build/checked" if CHECKED else "build/cython",
+        include_path=[str(STAGE)],
         compiler_directives={"boundscheck": CHECKED, "wraparound": False, "cdivision": True},
     ),
 )

@@ -105,9 +105,9 @@ class Factor:
             if test is not None:
                 priors[truth(test, {fact: equal(fact) for fact in facts_of(test)})] = index
         columns = [value(Term(name, True)).tolist() for name in self.rule.plus]
-        constants = list(zip(*columns, strict=True)) if columns else [()] * count
+        constants = [tuple(column[index] for column in columns) for index in range(count)]
         return Grid(state(people[0]), state(people[-1]), coefficients, priors, constants)
 
     def _constant(self, term: Term) -> str:
-        # Blobs are never keys. Their variables stand for themselves, as different variables are different blobs.
+        # Blobs are never keys. Their variables stand for themselves: different variables, different blobs.
         return self.bound.get(term.name, f"?{term.name}") if term.is_variable else term.name

@@ -2,6 +2,7 @@
 """Holds the evidence, and grounds the rules for one blob at a time."""
 
 from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any
 
 from ..errors import FovealError
 from .cases import Case
@@ -74,7 +75,11 @@ class Evidence:
     def _holds(self, blob: str, atom: Atom, people: Container[str]) -> bool:
         predicate, args, strength = atom
         for place, is_blob in self._places.get(predicate, ()):
-            if place >= len(args) or args[place] == blob or args[place] not in (self.atoms if is_blob else people):
+            if (
+                place >= len(args)
+                or args[place] == blob
+                or args[place] not in (self.atoms if is_blob else people)
+            ):
                 return False
         return strength > 0
 
@@ -125,12 +130,14 @@ class Join:
                 found.append((linked, self._factor(tuple([values[slot] for slot in self._keys])), strength))
         return True
 
-    def _holders(self, values: list, slots: list[int], evidence: Evidence) -> Sequence[str]:
+    def _holders(self, values: list[Any], slots: list[int], evidence: Evidence) -> Sequence[str]:
         if values[slots[0]] is not None:
             return (values[slots[0]],)
-        return evidence.mentioners[next(values[s] for s in slots if s in self._blobs and values[s] is not None)]
+        return evidence.mentioners[
+            next(values[s] for s in slots if s in self._blobs and values[s] is not None)
+        ]
 
-    def _factor(self, constants: tuple) -> Factor:
+    def _factor(self, constants: tuple[Any, ...]) -> Factor:
         factor = self.factors.get(constants)
         if factor is None:
             factor = self.factors[constants] = Factor(self.rule, self.case, constants)
@@ -138,7 +145,7 @@ class Join:
         return factor
 
 
-def _unify(values: list, slots: list[int], holder: str, args: tuple[str, ...]) -> list | None:
+def _unify(values: list[Any], slots: list[int], holder: str, args: tuple[str, ...]) -> list[Any] | None:
     if len(args) + 1 != len(slots):
         return None
     unified = values.copy()

@@ -32,7 +32,7 @@ Answers = dict[str, list[Answer]]  # by blob
 
 
 class Learned(NamedTuple):
-    """`weights` is None unless they did better. The scores are log-losses on hidden labels: less is better."""
+    """`weights` is None unless they did better. Scores are log-losses on hidden labels: less is better."""
 
     weights: Weights | None
     before: float

@@ -92,7 +92,9 @@ class Parameters:
                 shifts[key] = float(OWN_SPREAD * vector[number])
         return shifts
 
-    def _formula(self, factor: Factor, line: int, constants: tuple[str, ...]) -> tuple[float, int, int, int, bool, bool]:
+    def _formula(
+        self, factor: Factor, line: int, constants: tuple[str, ...]
+    ) -> tuple[float, int, int, int, bool, bool]:
         rule, prior = factor.rule, factor.rule.priors[line]
         self._priors[rule.text, prior.text] = prior.weight
         keys = rule.text, (rule.text, prior.text), (rule.text, constants)
@@ -120,7 +122,9 @@ def factors_of(questions: Iterable[Question]) -> Iterable[Factor]:
         yield from (factor for parts, _ in question.links for factor, _, _ in parts)
 
 
-def answer_losses(scores: Floats, right: NDArray[np.bool_], possible: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+def answer_losses(
+    scores: Floats, right: NDArray[np.bool_], possible: NDArray[np.bool_]
+) -> tuple[Floats, Floats]:
     """The log-loss of each row of scores, and its gradient."""
     (log_all, of_all), (log_right, of_right) = _softmax(scores, possible), _softmax(scores, right)
     return log_all - log_right, of_all - of_right
@@ -145,7 +149,7 @@ class _Mix:
         np.add.at(self._matrix, (sums.astype(np.intp), columns), weights)
 
     def __call__(self, tables: Floats) -> Floats:
-        return self._matrix @ tables[self._rows]
+        return np.asarray(self._matrix @ tables[self._rows])
 
     def back(self, of_sums: Floats, slopes: Floats) -> None:
         slopes[self._rows] += self._matrix.T @ of_sums
@@ -168,7 +172,9 @@ class _Batch:
         self._cavities = np.array([cavity for _, _, cavity in links]).reshape(-1, parameters.states)
         self._askers = np.equal.outer(range(len(questions)), [asker for asker, _, _ in links]).astype(float)
         answers = [(asker, *answer) for asker, q in enumerate(questions) for answer in q.answers]
-        self._answered, self._right, self._possible, self._importance = map(np.array, zip(*answers, strict=True))
+        self._answered, self._right, self._possible, self._importance = map(
+            np.array, zip(*answers, strict=True)
+        )
 
     def loss(self, tables: Floats, slopes: Floats) -> float:
         """Adds the loss's gradient by the tables to `slopes`."""
@@ -196,11 +202,13 @@ class _Batch:
         return float(self._importance @ losses)
 
     def _cross(self, at: int, tables: Floats) -> Floats:
-        scores = [weight * (tables[span].T if end else tables[span]) for span, weight, end in self._crosses[at]]
+        scores = [
+            weight * (tables[span].T if end else tables[span]) for span, weight, end in self._crosses[at]
+        ]
         odds = _odds(np.sum(scores, axis=0))
         np.fill_diagonal(odds, 0)
         return odds
 
 
 def _odds(scores: Floats) -> Floats:
-    return np.exp(scores.clip(-_LIMIT, _LIMIT))
+    return np.asarray(np.exp(scores.clip(-_LIMIT, _LIMIT)))

@@ -54,7 +54,9 @@ class Network:
         old = self.snapshot()
         new = old._replace(
             people=tuple(other for other in old.people if other != person),
-            evidence={b: tuple(a for a in atoms if person not in a.args) for b, atoms in old.evidence.items()},
+            evidence={
+                b: tuple(a for a in atoms if person not in a.args) for b, atoms in old.evidence.items()
+            },
             labels={
                 blob: Label(None if named == person else named, others - {person})
                 for blob, (named, others) in old.labels.items()

@@ -63,7 +63,7 @@ cdef class Solver:
     cdef void _compose_unevenly(self, int half) noexcept nogil
     @cython.locals(crossed=bint, end=int)
     cdef bint _sum_parts(self, int half) noexcept nogil
-    @cython.locals(end=int)
+    @cython.locals(end=int, value=double)
     cdef double _across(self, int half, int theirs) noexcept nogil
 
     @cython.locals(place=int)

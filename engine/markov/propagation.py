@@ -1,4 +1,5 @@
 # cython: language_level=3, annotation_typing=False, infer_types=True, initializedcheck=False
+# mypy: disable-error-code="import-not-found, no-any-return"
 """Incremental residual belief propagation over a pairwise network whose nodes share their states.
 
 Messages are kept between solves. A node's residual is how far its incoming messages have moved since it
@@ -10,7 +11,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import exp, fabs, log  # type: ignore[import-not-found]
+from cython.cimports.libc.math import exp, fabs, log
 
 from .factors import Floats, Table
 
@@ -197,7 +198,7 @@ class Solver:
     # Solving
 
     def solve(self) -> list[int]:
-        """Sends until nothing would change by more than the tolerance. Returns the nodes whose answer moved."""
+        """Sends until no residual is above the tolerance. Returns the nodes whose answer moved."""
         with cython.nogil:
             while self.queued:
                 self._visit(self._pop())
@@ -294,7 +295,7 @@ class Solver:
         heard, message = cython.address(self.messages[half, 0]), cython.address(self.message[0])
         for state in range(self.states):
             cavity[state] = belief[state] / heard[state]
-        known = _total(cavity + 1, self.states - 1)
+        known = _total(cython.address(cavity[1]), self.states - 1)
         scale = 1 / (known + cavity[0])
         to = self.halves[half ^ 1]
         if self.halves[half].part >= 0 or to.part >= 0:
@@ -349,7 +350,9 @@ class Solver:
                 while part >= 0:
                     cross = self.forms[self.parts[part].factor, 1]
                     if cross >= 0:
-                        value = self.crosses[cross, theirs, mine] if end else self.crosses[cross, mine, theirs]
+                        value = (
+                            self.crosses[cross, theirs, mine] if end else self.crosses[cross, mine, theirs]
+                        )
                         score += self.parts[part].strength * value
                     part = self.parts[part].next
             if mine != theirs:

@@ -83,7 +83,11 @@ class Rules:
     def without(self, *predicates: str) -> "Rules":
         """These rules, less those that read any of the predicates."""
         kept = [rule for rule in self.rules if rule.reads.isdisjoint(predicates)]
-        return Rules.parse("".join(map(_written, kept)), self.origin)
+        declared = [
+            f"{name}({', '.join(self.kinds.get((name, index), 'value') for index in range(arity))})\n"
+            for name, arity in self.arities.items()
+        ]
+        return Rules.parse("".join([*declared, *map(_written, kept)]), self.origin)
 
 
 def _written(rule: Rule) -> str:
@@ -124,14 +128,24 @@ def _kinds(lines: list[Statement]) -> dict[Place, str]:
             for index, term in enumerate(terms):
                 if _is_declaration(line) and term.name in ("blob", "person"):
                     _settle_kind(kinds, (predicate, index), term.name, line)
-    for line in lines:
-        if not _is_declaration(line):
-            variables = _variable_kinds(line, kinds)
-            for predicate, terms in _atoms(line):
-                for index, term in enumerate(terms):
-                    if term.is_variable and term.name in variables:
-                        _settle_kind(kinds, (predicate, index), variables[term.name], line)
+    rules = [line for line in lines if not _is_declaration(line)]
+    if len(rules) > MAX_RULES:
+        raise RuleError(rules[MAX_RULES].line, f"a file may hold at most {MAX_RULES} rules")
+    while rules:
+        before = len(kinds)
+        for line in rules:
+            _spread_kinds(line, kinds)
+        if len(kinds) == before:
+            break
     return kinds
+
+
+def _spread_kinds(line: Statement, kinds: dict[Place, str]) -> None:
+    variables = _variable_kinds(line, kinds)
+    for predicate, terms in _atoms(line):
+        for index, term in enumerate(terms):
+            if term.is_variable and term.name in variables:
+                _settle_kind(kinds, (predicate, index), variables[term.name], line)
 
 
 def _settle_kind(kinds: dict[Place, str], place: Place, kind: str, line: Statement) -> None:
@@ -176,8 +190,6 @@ def _rules(lines: list[Statement], kinds: Mapping[Place, str]) -> tuple[Rule, ..
             continue
         elif line.text in rules:
             raise RuleError(line.line, f"this rule is already on line {rules[line.text].line}")
-        elif len(rules) == MAX_RULES:
-            raise RuleError(line.line, f"a file may hold at most {MAX_RULES} rules")
         else:
             variables = _variable_kinds(line, kinds)
             last = _rule(line, variables)
@@ -196,7 +208,9 @@ def _rule(line: Statement, variables: Mapping[str, str]) -> Rule:
 
 def _with_prior(rule: Rule | None, line: Statement) -> Rule:
     if rule is None or rule.hard or line.weight is None:
-        raise RuleError(line.line, "comparisons alone set a prior: give a weight, under a rule that is not hard")
+        raise RuleError(
+            line.line, "comparisons alone set a prior: give a weight, under a rule that is not hard"
+        )
     for fact in facts_of(line.formula):
         for term in fact.terms:
             if term.is_variable and term.name not in rule.plus:
