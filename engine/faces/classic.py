@@ -1,0 +1,60 @@
+"""The classic front end, which needs no download: Viola-Jones cascades and histograms of local patterns."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..picture import Pixels
+from .frontend import Detection, Floats, distinct
+from .patterns import describe
+from .portrait import FACE, MARKS
+
+# A cascade gives only a square. This is where a portrait's face lies in it, as (scale, x, y) of its side.
+_IN_SQUARE = (0.0104, -0.335, -0.39)
+_PROFILE_SHIFT = (-0.1, 0.03)
+
+
+class ClassicFrontEnd:
+    name = "classic"
+    length = 3072
+    smallest = 24
+    finest = 20
+    comfortable = 44
+    twin = 0.85
+
+    def __init__(self) -> None:
+        folder = Path(cv2.__file__).parent / "data"
+        self._frontal = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))
+        self._profile = cv2.CascadeClassifier(str(folder / "haarcascade_profileface.xml"))
+
+    def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
+        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)
+        found = [_in_square(x, y, side, votes) for x, y, side, votes in _squares(self._frontal, grey, widths)]
+        if not found:
+            across, down = _PROFILE_SHIFT
+            for x, y, side, votes in _squares(self._profile, grey, widths):
+                found.append(_in_square(x + across * side, y + down * side, side, votes))
+            for x, y, side, votes in _squares(self._profile, grey[:, ::-1], widths):
+                found.append(
+                    _in_square(grey.shape[1] - x - side - across * side, y + down * side, side, votes)
+                )
+        return distinct(found)
+
+    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+        return describe(portrait), 0.5 + 0.3 * min(len(portrait) / 120, 1)
+
+    def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:
+        return np.asarray(40 * (likeness - 0.4), np.float32)
+
+
+def _squares(cascade: cv2.CascadeClassifier, grey: Pixels, widths: tuple[float, float]) -> list[list[int]]:
+    """Each face as x, y, side and the number of windows that agreed on it."""
+    least, most = (round(width / (FACE[2] * _IN_SQUARE[0])) for width in widths)
+    boxes, votes = cascade.detectMultiScale2(grey, 1.1, 2, minSize=(least, least), maxSize=(most, most))
+    return [[*map(int, box[:3]), int(count)] for box, count in zip(boxes, votes, strict=True)]
+
+
+def _in_square(x: float, y: float, side: float, votes: int) -> Detection:
+    scale, left, top = (side * share for share in _IN_SQUARE)
+    return Detection(FACE, MARKS, votes / (votes + 2)).moved(scale, x + left, y + top)

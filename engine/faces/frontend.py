@@ -1,0 +1,129 @@
+"""The interface of a front end: it finds faces, turns one into a vector, and knows what a likeness is worth."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..picture import Box, Picture, Pixels, crop_bgr, size_of
+
+Floats: TypeAlias = NDArray[np.float32]
+Rect: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """A face in a picture. `marks` are its eyes, nose and mouth corners, left to right; `score` is 0 to 1."""
+
+    box: Rect
+    marks: Floats
+    score: float
+
+    def moved(self, scale: float, x: float, y: float) -> "Detection":
+        """The same face after scaling about the origin, then shifting."""
+        left, top, width, height = self.box
+        box = (left * scale + x, top * scale + y, width * scale, height * scale)
+        return Detection(box, self.marks * scale + np.array((x, y), np.float32), self.score)
+
+
+class FrontEnd(Protocol):
+    """One thread at a time may use a front end."""
+
+    name: str
+    length: int  # of its vectors
+    smallest: int  # the narrowest face worth following, in pixels
+    finest: int  # the narrowest face that `detect` finds reliably
+    comfortable: int  # the width at which it places a face best
+    twin: float  # two vectors this alike show the same thing in the same light
+
+    def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
+        """The faces in a BGR image. Those outside the range of widths may be left out."""
+
+    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+        """A unit vector for the face, and its fidelity: the share of it that is due to who this is."""
+
+    def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:
+        """Log-odds of "same person" for one face against others, from their cosines and fidelities."""
+
+
+def centre_of(box: Rect) -> tuple[float, float]:
+    return box[0] + box[2] / 2, box[1] + box[3] / 2
+
+
+def shared_area(a: Rect, b: Rect) -> float:
+    width = min(a[0] + a[2], b[0] + b[2]) - max(a[0], b[0])
+    height = min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1])
+    return max(width, 0) * max(height, 0)
+
+
+def overlap(a: Rect, b: Rect) -> float:
+    """Intersection over union."""
+    shared = shared_area(a, b)
+    return shared and shared / (a[2] * a[3] + b[2] * b[3] - shared)
+
+
+def same_place(a: Rect, b: Rect) -> bool:
+    """Whether two boxes are readings of one face: most of the smaller lies inside the larger."""
+    return shared_area(a, b) > 0.6 * min(a[2] * a[3], b[2] * b[3])
+
+
+def distinct(found: list[Detection]) -> list[Detection]:
+    """The best reading of each face."""
+    kept: list[Detection] = []
+    for face in sorted(found, key=lambda face: -face.score):
+        if not any(same_place(face.box, other.box) for other in kept):
+            kept.append(face)
+    return kept
+
+
+def inside(box: Rect, size: tuple[int, int]) -> Box:
+    """The whole pixels of a box that lie in a picture of this size: at least the nearest one."""
+    left = min(max(round(box[0]), 0), size[0] - 1)
+    top = min(max(round(box[1]), 0), size[1] - 1)
+    right = min(max(round(box[0] + box[2]), left + 1), size[0])
+    bottom = min(max(round(box[1] + box[3]), top + 1), size[1])
+    return left, top, right - left, bottom - top
+
+
+def square_around(box: Rect, side: float) -> Rect:
+    x, y = centre_of(box)
+    return x - side / 2, y - side / 2, side, side
+
+
+def resample(picture: Picture, region: Rect, scale: float) -> Pixels:
+    """A region at another scale, as BGR. Beyond the picture, its edge is repeated."""
+    x, y, width, height = inside(
+        (region[0] - 1, region[1] - 1, region[2] + 2, region[3] + 2), size_of(picture)
+    )
+    warp = np.array([[scale, 0, (x - region[0]) * scale], [0, scale, (y - region[1]) * scale]])
+    warp[:, 2] += (scale - 1) / 2  # regions are measured from pixels' corners, warps from their centres
+    size = max(round(region[2] * scale), 1), max(round(region[3] * scale), 1)
+    return warped(crop_bgr(picture, (x, y, width, height)), warp, size)
+
+
+def warped(image: Pixels, warp: NDArray[np.float64], size: tuple[int, int]) -> Pixels:
+    """`cv2.warpAffine`, halving first where it would skip pixels and so alias."""
+    while np.hypot(warp[0, 0], warp[0, 1]) < 0.5 and min(image.shape[:2]) > 1:
+        height, width = image.shape[0] // 2, image.shape[1] // 2
+        image = np.asarray(cv2.resize(image[: 2 * height, : 2 * width], (width, height)), np.uint8)
+        warp = warp @ np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
+    return np.asarray(cv2.warpAffine(image, warp, size, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+
+
+def detect_in(
+    front_end: FrontEnd, picture: Picture, region: Rect, scale: float, widths: tuple[float, float]
+) -> list[Detection]:
+    """The faces in a region, looked at on the given scale. All lengths are the picture's."""
+    found = front_end.detect(resample(picture, region, scale), (widths[0] * scale, widths[1] * scale))
+    return [face.moved(1 / scale, region[0], region[1]) for face in found]
+
+
+def look_closely(front_end: FrontEnd, picture: Picture, box: Rect) -> Detection | None:
+    """The face at about this place, seen at the size that suits the detector best."""
+    width = max(box[2], 0.75 * box[3])
+    scale = front_end.comfortable / width
+    found = detect_in(front_end, picture, square_around(box, 2 * width), scale, (0.65 * width, 1.45 * width))
+    best = max(found, key=lambda face: overlap(face.box, box), default=None)
+    return best if best and overlap(best.box, box) > 0.25 else None

@@ -1,0 +1,95 @@
+"""What one sighting looks like, summed over its views, and the memo in which that is stored."""
+
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from ..picture import Box, Pixels
+from .cues import MOST_CONCEPTS, TORSO_BINS, Cues
+from .frontend import Floats, FrontEnd, look_closely
+from .portrait import at_fixed_place, cut, flaw_of, from_jpeg
+
+MEMO_VERSION = 1  # raise it whenever a front end's vectors change their meaning
+MOST_MEMO_BYTES = 64 * 1024
+NOWHERE: Box = (0, 0, 0, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """`sound` is whether the face is clear enough to stand for its person. `box` is where it was seen."""
+
+    vector: Floats
+    fidelity: float
+    sound: bool
+    box: Box = NOWHERE
+    cues: Cues = field(default_factory=Cues)
+
+
+def look_of(front_end: FrontEnd, portrait: Pixels) -> Look:
+    return Look(*front_end.embed(portrait), sound=flaw_of(portrait) is None)
+
+
+def look_of_crop(front_end: FrontEnd, crop: bytes) -> Look:
+    """Another front end may have cut the crop, so this one places the face again if it can."""
+    portrait = from_jpeg(crop)
+    face = look_closely(front_end, portrait, at_fixed_place(len(portrait)).box)
+    return Look(*front_end.embed(cut(portrait, face) if face else portrait), sound=flaw_of(portrait) is None)
+
+
+def fused(views: list[Look]) -> Look:
+    """One look from several views of a face. The clearer count for more; the last gives the place and cues."""
+    fidelities = np.array([view.fidelity for view in views], np.float32)
+    weights = fidelities**2
+    total = weights @ np.array([view.vector for view in views])
+    length = max(float(np.linalg.norm(total)), 1e-6)
+    # Noise cancels in the sum and identity does not. But views of one visit share much of their noise.
+    fidelity = min(float(weights @ fidelities) / length, float(fidelities.max()) + 0.05)
+    return replace(
+        views[-1], vector=total / length, fidelity=fidelity, sound=any(view.sound for view in views)
+    )
+
+
+def odds_between(front_end: FrontEnd, a: Look, b: Look) -> float:
+    """The log-odds that two looks are of one person."""
+    likeness = np.array([a.vector @ b.vector], np.float32)
+    return float(front_end.odds(likeness, a.fidelity, np.array([b.fidelity], np.float32))[0])
+
+
+class _Memo(msgspec.Struct, array_like=True):
+    version: int
+    front_end: str
+    vector: bytes
+    fidelity: Annotated[float, msgspec.Meta(gt=0, le=1)]
+    sound: bool
+    box: tuple[int, int, int, int]
+    cues: Cues
+
+
+def to_memo(front_end: FrontEnd, look: Look) -> bytes:
+    vector = look.vector.astype("<f2").tobytes()
+    fidelity = min(look.fidelity, 1.0)
+    return msgspec.msgpack.encode(
+        _Memo(MEMO_VERSION, front_end.name, vector, fidelity, look.sound, look.box, look.cues)
+    )
+
+
+def from_memo(front_end: FrontEnd, data: bytes) -> Look | None:
+    """None if the memo is damaged, or of another version or front end: it is only a cache."""
+    try:
+        memo = msgspec.msgpack.decode(data[:MOST_MEMO_BYTES], type=_Memo)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    if (memo.version, memo.front_end, len(memo.vector)) != (
+        MEMO_VERSION,
+        front_end.name,
+        2 * front_end.length,
+    ):
+        return None
+    vector, cues = np.frombuffer(memo.vector, "<f2").astype(np.float32), memo.cues
+    if not np.isfinite(vector).all() or vector @ vector > 1.01 or len(cues.torso) not in (0, TORSO_BINS):
+        return None
+    if len(cues.beside) > MOST_CONCEPTS or len(cues.zones) > 64:
+        return None
+    return Look(vector, memo.fidelity, memo.sound, memo.box, cues)

@@ -1,0 +1,55 @@
+"""The neural front end: YuNet finds faces and SFace describes them."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import FovealError
+from ..picture import Pixels
+from .frontend import Detection, Floats
+from .portrait import enlarged
+
+
+class NeuralFrontEnd:
+    """Takes the paths of the two ONNX files."""
+
+    name = "neural"
+    length = 128
+    smallest = 20
+    finest = 12
+    comfortable = 64
+    twin = 0.85
+
+    def __init__(self, detector: Path, embedder: Path) -> None:
+        path = detector
+        try:
+            self._detector = cv2.FaceDetectorYN.create(str(path), "", (64, 64), 0.6)
+            path = embedder
+            self._embedder = cv2.FaceRecognizerSF.create(str(path), "")
+        except cv2.error as error:
+            raise FovealError(f"{path}: OpenCV {cv2.__version__} cannot load this face model") from error
+
+    def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
+        self._detector.setInputSize((image.shape[1], image.shape[0]))
+        rows = self._detector.detect(image)[1]
+        return [
+            Detection(tuple(row[:4].tolist()), row[4:14].reshape(5, 2), float(row[14]))
+            for row in (() if rows is None else np.asarray(rows, np.float32))
+            if np.isfinite(row).all() and min(row[2:4]) > 1
+        ]
+
+    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+        vector = self._embedder.feature(enlarged(portrait)[24:-24, 24:-24]).ravel()
+        length = float(np.linalg.norm(vector))
+        # The raw vector is longer the clearer the face: about 7 for a blur or a full profile, 12 for a portrait.
+        return (vector / length).astype(np.float32), min(max((length - 4) / 9, 0.2), 0.9)
+
+    def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:
+        both = fidelity * others
+        # Clear views agree more, of one person and of two. Two unclear ones agree in being unclear.
+        strangers = 0.04 + 0.07 * both
+        spread = 0.075 + 0.055 * both + 0.1 * (1 - fidelity) * (1 - others)
+        above = np.maximum(likeness - strangers, 0) / spread
+        below = np.maximum(0.85 * both - likeness, 0) / 0.15
+        return np.asarray((above * above - below * below) / 2 + np.log(spread / 0.15), np.float32)

@@ -1,0 +1,59 @@
+"""Histograms of local binary patterns, whose bits are the signs of a patch's lowest frequencies.
+
+Ojansivu and Heikkilä call this local phase quantisation. Blur changes these signs far less than it changes
+comparisons of single pixels, so a distant face still resembles its close-up.
+"""
+
+import cv2
+import numpy as np
+
+from ..picture import Pixels
+from .frontend import Floats
+from .portrait import enlarged
+
+_BLOCK = 4
+_BLOCKS = (15, 12)
+_CELLS = (6, 4)
+_WAVE = 2 * np.pi * np.arange(-2, 3, dtype=np.float32) / 5
+
+
+def _pooling(blocks: int, cells: int) -> Floats:
+    """Each cell's weights over the blocks. Cells overlap, so a small shift of the face changes little."""
+    apart = ((np.arange(blocks) + 0.5) / blocks * cells - 0.5) - np.arange(cells)[:, None]
+    weights = np.exp(-2 * apart**2)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+_DOWN, _ACROSS = map(_pooling, _BLOCKS, _CELLS)
+_ROWS, _COLUMNS = np.indices((_BLOCKS[0] * _BLOCK, _BLOCKS[1] * _BLOCK)) // _BLOCK
+_FIRST_BIN = (_ROWS * _BLOCKS[1] + _COLUMNS) * 256
+
+
+def _histograms(grey: Floats) -> Floats:
+    flat, even, odd = np.ones_like(_WAVE), np.cos(_WAVE), np.sin(_WAVE)
+    pairs = (
+        (even, flat),
+        (odd, flat),
+        (flat, even),
+        (flat, odd),
+        (even, even),
+        (odd, odd),
+        (even, odd),
+        (odd, even),
+    )
+    *straight, ee, oo, eo, oe = (cv2.sepFilter2D(grey, -1, across, down) for across, down in pairs)
+    codes = np.packbits(np.array([*straight, ee - oo, eo + oe, ee + oo, oe - eo]) > 1e-3, axis=0)[0]
+    counts = np.bincount((_FIRST_BIN + codes).ravel(), minlength=_BLOCKS[0] * _BLOCKS[1] * 256)
+    rows = _DOWN @ counts.reshape(_BLOCKS[0], -1).astype(np.float32)
+    return np.sqrt(_ACROSS @ rows.reshape(_CELLS[0], _BLOCKS[1], 256))
+
+
+def describe(portrait: Pixels) -> Floats:
+    """A unit vector for the head, the same for its mirror image."""
+    head = cv2.cvtColor(enlarged(portrait)[16:136, 32:128], cv2.COLOR_BGR2GRAY)
+    small = cv2.resize(head, _ROWS.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
+    grey = np.asarray(cv2.GaussianBlur(small, (0, 0), 0.6), np.float32)
+    cells = _histograms(grey) + _histograms(grey[:, ::-1].copy())
+    # What neighbouring cells share is the camera's texture, not the person's.
+    vector = (cells - cv2.blur(cells, (3, 3), borderType=cv2.BORDER_REFLECT))[:, : _CELLS[1] // 2].ravel()
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-6), np.float32)

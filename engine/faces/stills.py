@@ -1,0 +1,57 @@
+"""Finding the faces of a still picture, within bounded time and memory."""
+
+from ..picture import Picture, size_of
+from .frontend import Detection, FrontEnd, Rect, detect_in, distinct, look_closely
+
+TILE = 384  # the most that a detector sees at once, in its own pixels: its memory grows with the area
+SPAN = 4  # each level of the pyramid finds faces over this ratio of widths
+SURE = 0.7  # the score that a close look must reach
+
+
+def levels(
+    front_end: FrontEnd, smallest: float, size: tuple[int, int]
+) -> list[tuple[float, tuple[float, float]]]:
+    """The scales at which to look, finest first, each with the face widths that it is to find."""
+    found = [(front_end.finest / smallest, (smallest, smallest * SPAN))]
+    while (width := found[-1][1][1]) < min(size):
+        # Coarse levels cost little, so they can afford twice the detail.
+        found.append((1.6 * front_end.finest / width, (0.8 * width, width * SPAN)))
+    return found
+
+
+def search(
+    front_end: FrontEnd, picture: Picture, region: Rect, scale: float, widths: tuple[float, float]
+) -> list[Detection]:
+    """The faces in a region of any size, tile by tile. Tiles overlap by the height of the largest face."""
+    found = []
+    for x, width in _spans(region[0], region[2], TILE / scale, 1.3 * widths[1]):
+        for y, height in _spans(region[1], region[3], TILE / scale, 1.3 * widths[1]):
+            found += detect_in(front_end, picture, (x, y, width, height), scale, widths)
+    return [face for face in found if max(face.box[2], 0.75 * face.box[3]) > 0.75 * widths[0]]
+
+
+def _spans(start: float, length: float, most: float, shared: float) -> list[tuple[float, float]]:
+    if length <= most:
+        return [(start, length)]
+    count = int(-(-(length - shared) // (most - shared)))
+    step = (length - shared) / count
+    return [(start + index * step, step + shared) for index in range(count)]
+
+
+def confirmed(front_end: FrontEnd, picture: Picture, box: Rect) -> Detection | None:
+    """A second, closer look: it places the marks better, and most false alarms do not survive it."""
+    close = look_closely(front_end, picture, box)
+    return close if close and close.score >= SURE else None
+
+
+def find_faces(front_end: FrontEnd, picture: Picture, min_size: float = 0) -> list[Detection]:
+    """Every face, left to right. In a large photo, those under 1/64 of its length are passed over."""
+    width, height = size_of(picture)
+    smallest = max(min_size or max(width, height) / 64, front_end.smallest)
+    found = []
+    for scale, widths in levels(front_end, smallest, (width, height)):
+        margin = 0.2 * widths[0]  # a tight portrait cuts the head off
+        region = (-margin, -margin, width + 2 * margin, height + 2 * margin)
+        found += search(front_end, picture, region, scale, widths)
+    faces = [close for face in distinct(found) if (close := confirmed(front_end, picture, face.box))]
+    return sorted((face for face in distinct(faces) if face.box[2] >= min_size), key=lambda face: face.box)
