@@ -1,0 +1,1 @@
+"""Labels as a log of operations on which every replica agrees. Free of I/O."""
