@@ -1,0 +1,159 @@
+"""Opening the SQLite file safely, and transactions on it."""
+
+import logging
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from ...engine.errors import FovealError
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class StoreError(FovealError):
+    """The disk refused, and the transaction was undone. Trying later may work."""
+
+
+class DamagedStoreError(FovealError):
+    """The file is not whole. Opening it for writing sets it aside."""
+
+
+class Database:
+    """One connection that any thread may use. A transaction is on disk when its block ends."""
+
+    def __init__(self, path: Path | None, writable: bool = True) -> None:
+        """With no path, or no file to read, the database is empty and in memory."""
+        self.path = path if path and (writable or path.exists()) else None
+        self.writable = writable or self.path is None
+        self._lock = threading.RLock()
+        try:
+            self._open()
+        except DamagedStoreError:
+            if not (writable and path):
+                raise
+            log.error("%s was damaged. It is kept as %s, and a new store is started.", path, _set_aside(path))
+            self._open()
+
+    def _open(self) -> None:
+        if self.path and self.writable:
+            _create_for_owner(self.path)
+        with self._explained():
+            self._connection = sqlite3.connect(
+                self.path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._prepare()
+        except FovealError:
+            self._connection.close()
+            raise
+
+    def _prepare(self) -> None:
+        version = self.value("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise FovealError(f"{self.path} is in format {version}, from a newer Foveal. Upgrade to open it.")
+        self.rows("PRAGMA temp_store = MEMORY")
+        if self.writable:
+            if self.value("PRAGMA quick_check(1)") != "ok":
+                raise DamagedStoreError(f"{self.path} is damaged.")
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+                self.rows(f"PRAGMA {pragma}")
+            self.rows("PRAGMA journal_size_limit = 4194304")
+            if not version:
+                self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self.scrub()  # in case the last run died between forgetting somebody and doing so
+        self.define("CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
+
+    def define(self, schema: str) -> None:
+        """Runs `CREATE ... IF NOT EXISTS` statements, separated by semicolons."""
+        if self.writable:
+            with self.transaction():
+                for statement in schema.split(";"):
+                    self.rows(statement)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "").startswith(DAMAGE):
+                raise DamagedStoreError(f"{self.path} is damaged: {error}.") from None
+            if isinstance(error, sqlite3.OperationalError):
+                raise StoreError(f"Cannot use {self.path}: {error}.") from None
+            raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. One inside another is part of it."""
+        with self._lock, self._explained():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN")
+            with self._connection:
+                yield
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """Runs one statement, and returns its rows."""
+        with self._lock, self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, values: Sequence[object] = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, values)
+        return rows[0][0] if rows else None
+
+    def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Runs one statement for each row of values."""
+        with self.transaction():
+            self._connection.executemany(sql, rows)
+
+    def note(self, key: str, default: Any = None) -> Any:
+        """A small JSON value that `set_note` kept."""
+        stored = self.value("SELECT value FROM notes WHERE key = ?", (key,))
+        return default if stored is None else msgspec.json.decode(stored)
+
+    def set_note(self, key: str, value: Any) -> None:
+        self.rows("REPLACE INTO notes VALUES (?, ?)", (key, msgspec.json.encode(value)))
+
+    def scrub(self) -> None:
+        """Empties the write-ahead log, where deleted rows otherwise linger. Not for use in a transaction."""
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            log.warning("Another program is reading %s, so deleted data may linger beside it.", self.path)
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _create_for_owner(path: Path) -> None:
+    """Private from the first byte, and the service's own even when root runs the first command."""
+    if not path.exists():
+        path.touch(mode=0o600)
+        if os.geteuid() == 0:
+            owner = path.parent.stat()
+            os.chown(path, owner.st_uid, owner.st_gid)
+
+
+def _set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
+    kept = next(name for name in names if not name.exists())
+    for suffix in ("-wal", "-shm", ""):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.rename(f"{kept}{suffix}")
+    return kept

@@ -1,0 +1,160 @@
+"""The label log on disk, with the crops that it speaks of. A camera and the hub each keep one."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+import msgspec
+
+from ...engine.errors import FovealError
+from ..ids import digest
+from ..labels.ledger import Effect, Ledger
+from ..labels.names import name_key
+from ..labels.operations import Forget, Operation, Undo, faces_in
+from ..labels.requests import Request, operations_for
+from ..labels.roster import Roster
+from .database import Database
+from .faces import Faces
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS operations (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,  -- the order of arrival at this replica
+    id TEXT NOT NULL UNIQUE,
+    origin TEXT,                               -- the peer that sent it, or NULL if it was made here
+    body BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS requests (key TEXT PRIMARY KEY, content TEXT, operation TEXT NOT NULL) WITHOUT ROWID
+"""
+
+decode_operation: Callable[[bytes], Operation] = msgspec.json.Decoder(Operation).decode
+
+
+class Labels:
+    """The one way to change labels. When a method returns, the change is on disk; when it raises, none is.
+
+    Whatever else holds personal data joins `erasers`, which run in the transaction that forgets somebody
+    with the ids of the people and faces to erase. `followers` hear of each change once it is on disk.
+    """
+
+    def __init__(self, database: Database) -> None:
+        database.define(SCHEMA)
+        self._db = database
+        self.faces = Faces(database)
+        self.ledger = self._load()
+        self.erasers: list[Callable[[set[str]], None]] = []
+        self.followers: list[Callable[[Effect], None]] = []
+
+    @property
+    def roster(self) -> Roster:
+        return self.ledger.roster
+
+    def _load(self) -> Ledger:
+        return Ledger(decode_operation(body) for (body,) in self._db.rows("SELECT body FROM operations"))
+
+    def since(self, number: int, most: int) -> list[tuple[int, str | None, Operation]]:
+        """(number, origin, operation) for those that arrived here after `number`."""
+        query = "SELECT number, origin, body FROM operations WHERE number > ? ORDER BY number LIMIT ?"
+        return [
+            (n, origin, decode_operation(body)) for n, origin, body in self._db.rows(query, (number, most))
+        ]
+
+    def submit(self, request: Request, repeated: bool = False) -> str:
+        """Carries out a request and returns its label's id.
+
+        A `request` key that was applied before changes nothing. Nor does a message without one, if the
+        broker says that it is `repeated` and its like was applied.
+        """
+        names = (name_key(name or "") for name in (request.name, request.to))
+        content = digest(request.op, *names, request.label or "", *request.faces)
+        keyed = request.request not in (None, "")
+        key = digest(str(request.request)) if keyed else content
+        earlier = self._db.rows("SELECT content, operation FROM requests WHERE key = ?", (key,))
+        if earlier and (keyed or repeated):
+            if earlier[0][0] not in (None, content):
+                raise FovealError("That `request` was used before, for another label. Give each its own.")
+            return str(earlier[0][1])
+
+        operations = operations_for(request, self.ledger, self._latest_made_here)
+        if request.op != "undo" and (lost := [face for face in request.faces if face not in self.faces]):
+            raise FovealError(f"There is no sighting {lost[0]!r} here. It may have expired.")
+        with self._changing() as effects:
+            # A digest of a forgotten name would let somebody test guesses at it.
+            if keyed or request.op != "forget":
+                row = (key, None if request.op == "forget" else content, operations[0].id)
+                self._db.rows("REPLACE INTO requests VALUES (?, ?, ?)", row)
+            effects.append(self._add(operations, {}, None))
+        return operations[0].id
+
+    def receive(self, operations: Iterable[Operation], crops: Mapping[str, bytes], origin: str) -> Effect:
+        """Takes a peer's operations, and the crops of labelled faces. Repeats change nothing."""
+        with self._changing() as effects:
+            effects.append(self._add(operations, crops, origin))
+        return effects[0]
+
+    @contextmanager
+    def _changing(self) -> Iterator[list[Effect]]:
+        effects: list[Effect] = []
+        try:
+            with self._db.transaction():
+                yield effects
+        except BaseException:
+            self.ledger = self._load()  # memory must not get ahead of the disk
+            raise
+        for effect in effects:
+            for follow in self.followers:
+                follow(effect)
+            if effect.erased:
+                self._db.scrub()
+
+    def _add(self, operations: Iterable[Operation], crops: Mapping[str, bytes], origin: str | None) -> Effect:
+        given = {operation.id: operation for operation in operations}
+        effect = self.ledger.add(given.values())
+        encode = msgspec.json.encode
+        rows = ((op.id, origin if op.id in given else None, encode(op)) for op in effect.added)
+        self._db.each("INSERT INTO operations VALUES (NULL, ?, ?, ?)", rows)
+        self._db.each(
+            "UPDATE operations SET body = ? WHERE id = ?", ((encode(o), o.id) for o in effect.trimmed)
+        )
+
+        for face in crops.keys() & self.ledger.faces:
+            if not self.faces.is_labelled(face):
+                if self.faces.crop(face) != crops[face]:
+                    self.faces.keep(face, crops[face], self.faces.seen(face), self.faces.taken_for(face))
+                effect.touched.add(face)
+        if effect.erased:
+            self._erase(effect)
+        mentioned = effect.touched.union(*map(faces_in, effect.removed))
+        self.faces.set_labelled(mentioned & self.ledger.faces, True)
+        self.faces.set_labelled(mentioned - self.ledger.faces, False)
+        return effect
+
+    def _erase(self, effect: Effect) -> None:
+        removed = [(operation.id,) for operation in effect.removed]
+        self._db.each("DELETE FROM operations WHERE id = ?", removed)
+        gone = "operation NOT IN (SELECT id FROM operations)"
+        self._db.rows(f"DELETE FROM requests WHERE key = content AND {gone}")
+        self._db.rows(f"UPDATE requests SET content = NULL WHERE {gone}")
+        for face in [face for person in effect.erased for face in self.faces.sightings_of(person)]:
+            if self.roster.label(face).person is None:
+                effect.erased.add(face)
+            else:
+                self.faces.take_for(face, None)
+        self._delete(effect.erased)
+
+    def erase_sightings(self, faces: set[str]) -> None:
+        """Erases unlabelled faces that a recogniser took for somebody now forgotten."""
+        self._delete(faces - self.ledger.faces)
+
+    def _delete(self, ids: set[str]) -> None:
+        with self._db.transaction():
+            self.faces.delete(ids)
+            for erase in self.erasers:
+                erase(ids)
+
+    def _latest_made_here(self) -> str | None:
+        for (made,) in self._db.rows("SELECT id FROM operations WHERE origin IS NULL ORDER BY number DESC"):
+            operation = self.ledger.operations[made]
+            if isinstance(operation, Forget) or not (
+                isinstance(operation, Undo) or made in self.ledger.undone
+            ):
+                return operation.id
+        return None

@@ -1,0 +1,71 @@
+"""Events that wait to be sent. Each leaves when every reader has acknowledged it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from .database import Database
+
+MAX_EVENTS = 100_000
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS outbox (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, across restarts too
+    subject TEXT NOT NULL,                  -- with person, what forgetting looks for
+    person TEXT,
+    body BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS readers (name TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID
+"""
+
+Event = dict[str, Any]
+
+
+class Outbox:
+    """When it is full the oldest events go, and are counted. Labels are not kept here, so they never do."""
+
+    def __init__(self, database: Database, most: int = MAX_EVENTS) -> None:
+        database.define(SCHEMA)
+        self._db, self._most = database, most
+
+    def last_seq(self) -> int:
+        return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'") or 0)
+
+    def dropped(self) -> int:
+        """How many events have ever been lost to a full outbox or disk."""
+        return int(self._db.note("dropped", 0))
+
+    def put(self, events: Iterable[Event], lost: int = 0) -> None:
+        """Queues events. `lost` counts others that never got this far."""
+        rows = ((event["id"], event.get("person"), msgspec.json.encode(event)) for event in events)
+        with self._db.transaction():
+            self._db.each("INSERT INTO outbox VALUES (NULL, ?, ?, ?)", rows)
+            oldest = self.last_seq() - self._most
+            lost += len(self._db.rows("DELETE FROM outbox WHERE seq <= ? RETURNING 1", (oldest,)))
+            if lost:
+                self._db.set_note("dropped", self.dropped() + lost)
+
+    def after(self, seq: int, most: int) -> list[Event]:
+        """The next events, oldest first, each with its `seq`."""
+        rows = self._db.rows("SELECT seq, body FROM outbox WHERE seq > ? ORDER BY seq LIMIT ?", (seq, most))
+        return [{**msgspec.json.decode(body), "seq": number} for number, body in rows]
+
+    def join(self, reader: str) -> int:
+        """Holds events for this reader from now on, and returns the last that it acknowledged."""
+        self._db.rows("INSERT OR IGNORE INTO readers VALUES (?, 0)", (reader,))
+        return int(self._db.value("SELECT seq FROM readers WHERE name = ?", (reader,)))
+
+    def acknowledge(self, reader: str, seq: int) -> None:
+        with self._db.transaction():
+            self._db.rows("UPDATE readers SET seq = ? WHERE name = ? AND seq < ?", (seq, reader, seq))
+            self._db.rows("DELETE FROM outbox WHERE seq <= (SELECT min(seq) FROM readers)")
+
+    def backlog(self, after: int = 0) -> int:
+        return int(self._db.value("SELECT count(*) FROM outbox WHERE seq > ?", (after,)))
+
+    def erase(self, ids: set[str]) -> None:
+        """Deletes the events about these people and faces."""
+        listed = "(SELECT value FROM json_each(?))"
+        ids_json = msgspec.json.encode(ids).decode()
+        self._db.rows(f"DELETE FROM outbox WHERE subject IN {listed} OR person IN {listed}", (ids_json,) * 2)
