@@ -1,0 +1,1 @@
+"""The wire protocol: topics and payloads, free of I/O. Both ends use it."""
