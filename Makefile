@@ -28,4 +28,5 @@ check: $(VENV)/installed
 $(VENV)/installed: pyproject.toml setup.py $(CONSTRAINTS) $(KERNELS)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint $(CONSTRAINTS) --editable '.[hub,test,check]'
+	$(BIN)/pip install --quiet --no-deps picamera2==0.3.38  # for its signatures; it cannot run off a Pi
 	touch $@

@@ -2,6 +2,18 @@
 
 from .base import CommandTable
 
-COMMANDS: dict[str, str] = {}
+COMMANDS = {
+    "run": "run:run",
+    "look": "look:look",
+    "enrol": "enrol:enrol",
+    "people": "people:people",
+    "sightings": "people:sightings",
+    "label": "people:label",
+    "rename": "people:rename",
+    "merge": "people:merge",
+    "undo": "people:undo",
+    "forget": "people:forget",
+    "why": "people:why",
+}
 
 main = CommandTable(__name__, COMMANDS, name="foveal", help="Make a camera know shapes and people.")

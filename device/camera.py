@@ -1,0 +1,203 @@
+"""The frame loop: frames in, records and events out, and everything else between frames."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..engine.errors import FovealError
+from ..engine.shapes import ShapeTracker
+from .desk import Desk
+from .events import ShapeEvents
+from .ids import new_id
+from .model import Model
+from .records import Observation, Record, record_of
+from .sources.source import Frame, Source
+from .store.database import StoreError
+from .store.outbox import Event
+
+if TYPE_CHECKING:
+    from .visitors import Visitors
+
+log = logging.getLogger(__name__)
+
+EXPIRY_SECONDS = 60
+MAX_UNSTORED = 1000  # events held in memory while the disk refuses them
+
+
+class Part:
+    """Something that rides along with the frame loop. Every method runs on the loop's thread."""
+
+    def between_frames(self) -> None:
+        """Called after each frame, and four times a second while there are none."""
+
+    def on_frame(self, frame: Frame, record: Record) -> None:
+        """The frame's pixels are valid only during the call."""
+
+    def on_events(self, events: list[Event]) -> None:
+        """Events as they happen, after they are queued."""
+
+    def on_sighting_stored(self, sighting: str) -> None:
+        """Its crop is new in the store, or better than before."""
+
+    def on_failure(self, error: Exception) -> bool:
+        """Seeing failed. Return True if that is mended, and the loop may go on."""
+        return False
+
+    def close(self) -> None:
+        """The loop has ended. Parts close last to first."""
+
+
+class Camera:
+    """Set `queues_events` when something will empty the outbox."""
+
+    def __init__(self, desk: Desk, source: Source, model: Model) -> None:
+        self.desk, self.source, self.model = desk, source, model
+        self.parts: list[Part] = []
+        self.queues_events = False
+        self.stopping = False  # a signal handler or another thread may set this
+        self.frames = 0
+        self.visitors: Visitors | None = None
+        self._troubles: dict[str, str] = {}
+        self._frame_index = 0
+        self._shape_events = ShapeEvents()
+        self._unstored: deque[Event] = deque(maxlen=MAX_UNSTORED)
+        self._lost = 0
+        self._expired_at = float("-inf")
+        self._tracker = ShapeTracker(model.shapes, model.areas, new_id)
+        self._use_visitors(self._visitors_for(model))
+        desk.labels.erasers.append(self._erase_unstored)
+
+    def problems(self) -> list[str]:
+        """What is wrong just now, in words for the operator."""
+        return [problem for problem in (self.source.problem, *self._troubles.values()) if problem]
+
+    def swap(self, model: Model) -> None:
+        """Sees with another model from the next frame on. If that cannot be loaded, nothing changes."""
+        old = self.model
+        kept = ("faces", "areas", "rules", "weights", "model_folders")
+        if any(getattr(model, name) != getattr(old, name) for name in kept):
+            visitors = self._visitors_for(model)
+            self._announce(self._end_faces())
+            self._use_visitors(visitors)
+        if (model.shapes, model.areas) != (old.shapes, old.areas):
+            self._tracker = ShapeTracker(model.shapes, model.areas, new_id)
+        self.model = model
+
+    def _visitors_for(self, model: Model) -> "Visitors | None":
+        if not model.faces.enabled:
+            return None
+        from .visitors import Visitors  # OpenCV's networks load only for faces
+
+        return Visitors(self.desk, model, self._sighting_stored)
+
+    def _use_visitors(self, visitors: "Visitors | None") -> None:
+        if self.visitors:
+            self.visitors.close()
+        self.visitors = visitors
+        self.desk.explain = visitors.explain if visitors else None
+
+    def _sighting_stored(self, sighting: str) -> None:
+        for part in self.parts:
+            part.on_sighting_stored(sighting)
+
+    def run(self) -> None:
+        """Until the source ends or `stopping` is set."""
+        try:
+            self._between_frames()
+            for frame in self.source.frames():
+                if self.stopping:
+                    break
+                if frame is not None:
+                    self._see(frame)
+                self._between_frames()
+            self._announce(self._shape_events.end_all() + self._end_faces())
+        finally:
+            self._use_visitors(None)
+            for part in reversed(self.parts):
+                part.close()
+
+    def _end_faces(self) -> list[Event]:
+        if not self.visitors:
+            return []
+        self.visitors.recogniser.end_all()
+        return self.visitors.events()
+
+    def _see(self, frame: Frame) -> None:
+        self._frame_index = frame.index
+        try:
+            seen = self._observe(frame)
+        except Exception as error:  # a part may be able to put back the model that worked
+            if any(part.on_failure(error) for part in self.parts):
+                return
+            raise
+        self.frames += 1
+        record = record_of(seen, self.desk.labels.roster, frame.index, frame.file)
+        events = list(self._shape_events.after(record, self._tracker.present))
+        self._announce(events + (self.visitors.events() if self.visitors else []))
+        for part in self.parts:
+            part.on_frame(frame, record)
+
+    def _observe(self, frame: Frame) -> Observation:
+        seen = Observation()
+        if self.model.shapes.enabled:
+            seen.shapes = self._tracker.update(frame.picture, frame.time)
+            try:
+                seen.verdict = self.model.theory.classify(seen.shapes)
+                self._troubles.pop("theory", None)
+            except FovealError as error:  # such as runaway recursion on one scene: its shapes go unnamed
+                if not any(part.on_failure(error) for part in self.parts):
+                    self._trouble("theory", error)
+        if self.visitors:
+            seen.faces = self.visitors.watch(frame.picture, frame.time, seen, self.source.live)
+        return seen
+
+    def _between_frames(self) -> None:
+        for part in self.parts:
+            self._attempt(type(part).__name__, part.between_frames)
+        if self.visitors:
+            self.visitors.between_frames()
+        self._announce(self.visitors.events() if self.visitors else [])
+        if time.monotonic() - self._expired_at > EXPIRY_SECONDS:
+            self._expired_at = time.monotonic()
+            self._attempt("expiry", self._expire)
+
+    def _expire(self) -> None:
+        expired = self.desk.labels.faces.expire(self.model.faces.keep_days)
+        if self.visitors:
+            self.visitors.drop(expired)
+
+    def _attempt(self, what: str, work: Callable[[], None]) -> None:
+        """A full disk is said once and tried again. It is no reason to stop seeing."""
+        try:
+            work()
+        except StoreError as error:
+            self._trouble(what, error)
+        else:
+            self._troubles.pop(what, None)
+
+    def _trouble(self, what: str, error: FovealError) -> None:
+        if str(error) not in self._troubles.values():
+            log.warning("%s", error)
+        self._troubles[what] = str(error)
+
+    def _announce(self, events: list[Event]) -> None:
+        for event in events:
+            event.update(frame=self._frame_index, time=round(time.time(), 3))
+        if self.queues_events and (events or self._unstored):
+            self._lost += max(0, len(self._unstored) + len(events) - MAX_UNSTORED)
+            self._unstored += events
+            self._attempt("outbox", self._store_events)
+        if events:
+            for part in self.parts:
+                part.on_events(events)
+
+    def _store_events(self) -> None:
+        self.desk.outbox.put(self._unstored, self._lost)
+        self._unstored.clear()
+        self._lost = 0
+
+    def _erase_unstored(self, ids: set[str]) -> None:
+        kept = [event for event in self._unstored if ids.isdisjoint((event["id"], event.get("person")))]
+        self._unstored = deque(kept, MAX_UNSTORED)

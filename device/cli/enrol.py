@@ -1,0 +1,91 @@
+"""`foveal enrol`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ...engine.errors import FovealError
+from .base import PATH, common_options
+from .options import front_end_option
+
+if TYPE_CHECKING:
+    from ...engine.picture import Box
+
+
+def _box(_context: click.Context, _option: click.Parameter, typed: str | None) -> "Box | None":
+    if typed is None:
+        return None
+    try:
+        x, y, width, height = (round(float(part)) for part in typed.strip("[]() ").split(","))
+    except (ValueError, OverflowError):
+        raise click.BadParameter("write it as X,Y,WIDTH,HEIGHT in pixels.") from None
+    if width <= 0 or height <= 0:
+        raise click.BadParameter("its width and height must be above zero.")
+    return x, y, width, height
+
+
+def _albums(name: str, photos: tuple[Path, ...]) -> dict[Path, str]:
+    """Whose each photo is."""
+    from ..images import list_images
+    from ..labels.names import tidy_name
+
+    if photos:
+        return dict.fromkeys(list_images(photos), tidy_name(name))
+    if not Path(name).is_dir():
+        raise click.UsageError("Give a NAME and photos, or one folder with a subfolder a person.")
+    folders = [
+        f for f in sorted(Path(name).iterdir()) if f.is_dir() and not f.name.startswith((".", "__", "@"))
+    ]
+    if not folders:
+        raise FovealError(f"{name} has no subfolders. For one person, run: foveal enrol NAME {name}")
+    owners: dict[Path, str] = {}
+    for folder in folders:
+        try:
+            owners |= dict.fromkeys(list_images([folder]), tidy_name(folder.name))
+        except FovealError as error:
+            click.echo(f"Skipped: {error}", err=True)
+    return owners
+
+
+@click.command(short_help="Teach it a person from photos.")
+@click.argument("name")
+@click.argument("photos", nargs=-1, type=PATH, metavar="PHOTO...")
+@click.option("--box", callback=_box, metavar="X,Y,W,H", help="Which face, in a photo that has several.")
+@front_end_option
+@common_options
+def enrol(
+    name: str, photos: tuple[Path, ...], box: "Box | None", front_end: str | None, **where: Path | None
+) -> None:
+    """Label each PHOTO, or each in a folder, as NAME.
+
+    Given only a folder, it enrols one person for each subfolder, under the subfolder's name. A photo with no
+    face, several faces or a poor one is reported and skipped, and the exit status is then 1.
+    """
+    from ...engine.faces import keepsake_of
+    from ...engine.faces.values import Keepsake
+    from ..batch import FrontEnds, map_images
+    from ..config import load_config
+    from ..desk import Enrol, writer_of
+    from ..labels.operations import MAX_FACES
+    from ..model import configured_model
+    from ..state import find_state
+    from ..wording import plural
+
+    config = load_config(where["config"], where["state"], faces={"front_end": front_end})
+    folder, owners = find_state(config.state), _albums(name, photos)
+    front_ends = FrontEnds(configured_model(config))
+    failed: list[Path] = []
+    albums: dict[str, list[Keepsake]] = {}
+    for path, keepsake in map_images(
+        list(owners), lambda _, i: keepsake_of(front_ends.mine(), i, box), failed
+    ):
+        albums.setdefault(owners[path], []).append(keepsake)
+    with writer_of(folder) as give:
+        for person, album in albums.items():
+            for start in range(0, len(album), MAX_FACES):
+                give(Enrol(person, album[start : start + MAX_FACES], front_ends.name))
+            click.echo(f"Enrolled {person} from {plural(len(album), 'photo')}.")
+    if failed or not albums:
+        sys.exit(1)

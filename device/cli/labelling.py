@@ -1,0 +1,76 @@
+"""The commands that change labels, which a camera and the hub both offer."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from .base import common_options
+
+# Takes `config`, `state` and the keys of a label message. Returns the label's id once it is on disk.
+Submit = Callable[..., str]
+
+
+def label_commands(submit: Submit) -> tuple[click.Command, ...]:
+    """`label`, `rename`, `merge`, `undo` and `forget`, acting through `submit`."""
+
+    @click.command(short_help="Say who a sighting is, or is not.")
+    @click.argument("sightings", nargs=-1, required=True, metavar="SIGHTING...")
+    @click.option("--name", metavar="NAME", help="It is this person.")
+    @click.option("--not", "other", metavar="NAME", help="It is not this person, on later visits either.")
+    @click.option("--not-a-face", is_flag=True, help="It is no face. Its like is not reported again.")
+    @click.option("--ignore", is_flag=True, help="It stays unknown, and nobody is asked about it.")
+    @common_options
+    def label(
+        sightings: tuple[str, ...],
+        name: str | None,
+        other: str | None,
+        not_a_face: bool,
+        ignore: bool,
+        **where: Any,
+    ) -> None:
+        """Label one or more sightings, by the ids that events and listings give."""
+        choices = {
+            "name": name is not None,
+            "not": other is not None,
+            "not_face": not_a_face,
+            "ignore": ignore,
+        }
+        if len(chosen := [op for op, given in choices.items() if given]) != 1:
+            raise click.UsageError("Give one of --name, --not, --not-a-face and --ignore.")
+        made = submit(op=chosen[0], id=sightings, name=other if name is None else name, **where)
+        click.echo(f"Saved as label {made}.")
+
+    @click.command(short_help="Change a person's name.")
+    @click.argument("name")
+    @click.argument("new_name")
+    @common_options
+    def rename(name: str, new_name: str, **where: Any) -> None:
+        """Give the person called NAME the name NEW_NAME."""
+        click.echo(f"Renamed, as label {submit(op='rename', name=name, to=new_name, **where)}.")
+
+    @click.command(short_help="Make two people one.")
+    @click.argument("name")
+    @click.argument("into")
+    @common_options
+    def merge(name: str, into: str, **where: Any) -> None:
+        """Say that NAME and INTO are one person, who keeps the name INTO."""
+        click.echo(f"Merged, as label {submit(op='merge', name=name, to=into, **where)}.")
+
+    @click.command(short_help="Take a label back.")
+    @click.argument("label", required=False)
+    @common_options
+    def undo(label: str | None, **where: Any) -> None:
+        """Take back LABEL, or else the last label, rename or merge that was made here."""
+        submit(op="undo", label=label, **where)
+        click.echo("Undone.")
+
+    @click.command(short_help="Erase a person for good.")
+    @click.argument("name")
+    @common_options
+    def forget(name: str, **where: Any) -> None:
+        """Erase NAME's crops, descriptions and name, here and across the fleet. This cannot be undone."""
+        submit(op="forget", name=name, **where)
+        click.echo("Forgotten.")
+
+    return label, rename, merge, undo, forget

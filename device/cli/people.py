@@ -1,0 +1,98 @@
+"""`foveal people`, and the commands that correct labels."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...engine.errors import FovealError
+from .base import common_options, json_option, print_json
+from .labelling import label_commands
+
+if TYPE_CHECKING:
+    from ..store.labels import Labels
+
+
+def state_of(config: Path | None, state: Path | None) -> Path:
+    from ..config import load_config
+    from ..state import find_state
+
+    return find_state(load_config(config, state).state)
+
+
+@click.command(short_help="List the people who are known.")
+@json_option
+@common_options
+def people(as_json: bool, config: Path | None, state: Path | None) -> None:
+    """List the people who are known, with how many labelled faces each has and when they were last seen."""
+    from ..desk import reading
+
+    with reading(state_of(config, state)) as (_, labels):
+        print_people(labels, as_json)
+
+
+def print_people(labels: "Labels", as_json: bool) -> None:
+    from ..wording import plural, when
+
+    known = labels.roster.people()
+    for person in known:
+        last_seen = labels.faces.last_seen(person.aliases)
+        if as_json:
+            print_json(
+                {"name": person.name, "id": person.id, "faces": len(person.faces), "last_seen": last_seen}
+            )
+        else:
+            seen = f", last seen {when(last_seen)}" if last_seen else ""
+            click.echo(f"{person.name}  ({plural(len(person.faces), 'face')}{seen})")
+    if not (known or as_json):
+        click.echo("Nobody is known yet.")
+
+
+@click.command(short_help="List recent sightings, to label them.")
+@click.option("--most", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
+@click.option(
+    "--crops", type=click.Path(path_type=Path), metavar="DIR", help="Save each face there as ID.jpg."
+)
+@json_option
+@common_options
+def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None, state: Path | None) -> None:
+    """List the latest sightings that have no label, with who each is taken for."""
+    from ..desk import reading
+    from ..wording import when
+
+    with reading(state_of(config, state)) as (_, labels):
+        faces = labels.faces
+        for face in faces.unlabelled(most):
+            name, seen = labels.roster.name_of(faces.taken_for(face)), faces.seen(face)
+            if crops and (crop := faces.crop(face)):
+                crops.mkdir(parents=True, exist_ok=True)
+                (crops / f"{face}.jpg").write_bytes(crop)
+            if as_json:
+                print_json({"id": face, "name": name, "time": seen})
+            else:
+                click.echo(f"{face}  {when(seen) if seen else 'a photo':16}  {name or 'unknown'}")
+
+
+@click.command(short_help="Show why a sighting has its name.")
+@click.argument("sighting")
+@common_options
+def why(sighting: str, config: Path | None, state: Path | None) -> None:
+    """Show the rules and labelled faces that weighed most for a SIGHTING of the running camera."""
+    from ..desk import Why, ask_camera
+
+    folder = state_of(config, state)
+    lines = ask_camera(folder, Why(sighting))
+    if lines is None:
+        raise FovealError(f"No camera is running on {folder}. For a photo, use `foveal look --why`.")
+    click.echo("\n".join(lines))
+
+
+def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
+    from ..desk import Relabel, writer_of
+    from ..labels.requests import request_of
+
+    with writer_of(state_of(config, state)) as give:
+        return give(Relabel(request_of(keys)))[0]
+
+
+label, rename, merge, undo, forget = label_commands(_submit)

@@ -1,0 +1,114 @@
+"""The configuration file."""
+
+import os
+import re
+import socket
+import tomllib
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..engine.errors import FovealError
+from ..engine.settings import Areas, FaceSettings, Settings, ShapeSettings
+from .broker import BrokerSettings
+from .files import read_text
+from .ids import check_camera_id
+from .sources.settings import SourceSettings
+from .state import SERVICE_CONFIG, is_service_state
+
+S = TypeVar("S", bound=Settings)
+
+
+class HubSettings(Settings, frozen=True):
+    """`key` is the hub's public key, which bundles must be signed with."""
+
+    key: str | None = None
+
+
+class Config(Settings, frozen=True):
+    """A camera's settings. Each part is given only its own table."""
+
+    camera: str | None = None
+    state: Path | None = None
+    theory: Path | None = None
+    rules: Path | None = None
+    home_assistant: bool = False
+    discovery_prefix: str = "homeassistant"
+    source: SourceSettings = msgspec.field(default_factory=SourceSettings)
+    shapes: ShapeSettings = msgspec.field(default_factory=ShapeSettings)
+    faces: FaceSettings = msgspec.field(default_factory=FaceSettings)
+    areas: Areas = msgspec.field(default_factory=Areas)
+    broker: BrokerSettings = msgspec.field(default_factory=BrokerSettings)
+    hub: HubSettings = msgspec.field(default_factory=HubSettings)
+
+    def __post_init__(self) -> None:
+        if self.camera is not None:
+            check_camera_id(self.camera)
+
+    @property
+    def camera_id(self) -> str:
+        """By default, the computer's name."""
+        host = re.sub(r"[^A-Za-z0-9_-]+", "-", socket.gethostname().partition(".")[0]).strip("-_")
+        return self.camera or check_camera_id(host[:64] or "camera")
+
+
+def load_config(path: Path | None, state: Path | None = None, **options: Any) -> Config:
+    """The file's settings, overridden by the command line's. On an installed camera the file is the service's.
+
+    `options` are keys of `Config`, with a dict for a table. Those that are None are not set.
+    """
+    if path is None and is_service_state(state) and os.access(SERVICE_CONFIG, os.R_OK):
+        path = SERVICE_CONFIG
+    return load_settings(Config, path, {"state": state, **options})
+
+
+def load_settings(kind: type[S], path: Path | None, options: dict[str, Any]) -> S:
+    """Reads a TOML file as `kind`. Paths in it are relative to its folder."""
+    if path is None:
+        return override(kind(), options)
+    try:
+        table = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise FovealError(f"{path} is not valid TOML: {error}.") from None
+    return override(_convert(table, kind, f"{path}: ", path.parent), options)
+
+
+def override(settings: S, options: dict[str, Any]) -> S:
+    """A copy with the options that are not None, checked as if they were in the file."""
+
+    def merged(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+        for key, value in changes.items():
+            if isinstance(value, dict) and isinstance(table.get(key), dict):
+                merged(table[key], value)
+            elif value is not None:
+                table[key] = value
+        return table
+
+    table = msgspec.to_builtins(settings, builtin_types=(), enc_hook=os.fspath)
+    return _convert(merged(table, options), type(settings), "", Path())
+
+
+def _convert(table: dict[str, Any], kind: type[S], where: str, folder: Path) -> S:
+    try:
+        return msgspec.convert(table, kind, dec_hook=partial(_path, folder))
+    except msgspec.ValidationError as error:
+        raise FovealError(where + _in_plain_words(str(error))) from None
+    except FovealError as error:
+        raise FovealError(f"{where}{error}") from None
+
+
+def _path(folder: Path, _kind: type, value: Any) -> Path:
+    if not isinstance(value, str | Path) or "\0" in str(value):
+        raise TypeError("Expected a path in quotes")
+    return folder / os.path.expanduser(value)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+
+
+def _in_plain_words(error: str) -> str:
+    problem, _, place = error.partition(" - at `$.")
+    place = place.rstrip("`")
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        return f"there is no setting {'.'.join(filter(None, (place, unknown[1])))!r}."
+    problem = problem.replace(" | null", "").replace("`", "")
+    return f"bad value for {place!r}: {problem}." if place else f"{problem}."

@@ -1,0 +1,133 @@
+"""A camera's store as its one writer holds it, and the orders that commands give to that writer."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from ..engine.errors import FovealError
+from ..engine.faces.values import Keepsake
+from .control import MAX_ORDER_BYTES, send_order
+from .ids import new_id
+from .labels.requests import Request
+from .protocol.messages import decode
+from .state import STORE, StateInUseError, WriterLock
+from .store.database import DamagedStoreError, Database
+from .store.labels import Labels
+from .store.outbox import Outbox
+
+WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
+
+
+class Enrol(msgspec.Struct, tag="enrol"):
+    name: str
+    photos: list[Keepsake]
+    front_end: str
+
+
+class Relabel(msgspec.Struct, tag="label"):
+    request: Request
+
+
+class Why(msgspec.Struct, tag="why"):
+    face: str
+
+
+Order = Enrol | Relabel | Why
+
+
+class Answer(msgspec.Struct):
+    lines: list[str] = []
+    error: str | None = None
+
+
+def enrol(labels: Labels, database: Database, order: Enrol) -> str:
+    """Labels photos as one person, and returns the label's id. A photo enrolled before is not kept twice."""
+    faces = []
+    with database.transaction():
+        for photo in order.photos:
+            faces.append(labels.faces.with_crop(photo.crop) or new_id())
+            labels.faces.keep_with_memo(faces[-1], photo, order.front_end)
+    return labels.submit(Request("name", tuple(faces), order.name))
+
+
+class Desk:
+    """Holds the lock on a camera's state. `explain` is set by whoever has a recogniser."""
+
+    def __init__(self, folder: Path) -> None:
+        with ExitStack() as stack:
+            stack.enter_context(WriterLock(folder))
+            self.folder = folder
+            self.database = stack.enter_context(Database(folder / STORE))
+            self.labels = Labels(self.database)
+            self.outbox = Outbox(self.database)
+            self.close = stack.pop_all().close
+        self.labels.erasers += [self.outbox.erase, self._erase_weights]
+        self.explain: Callable[[str], list[str]] | None = None
+
+    def _erase_weights(self, _ids: set[str]) -> None:
+        """Even the shared weights were fitted to that person's faces. The rest are learned again."""
+        self.database.rows("DELETE FROM notes WHERE key = 'weights'")
+
+    def carry_out(self, order: Order) -> list[str]:
+        if isinstance(order, Enrol):
+            return [enrol(self.labels, self.database, order)]
+        if isinstance(order, Relabel):
+            return [self.labels.submit(order.request)]
+        if self.explain is None:
+            raise FovealError("The camera is running without faces.")
+        return self.explain(order.face)
+
+    def answer(self, order: bytes) -> bytes:
+        """For the control socket."""
+        try:
+            answer = Answer(self.carry_out(decode(order, Order, MAX_ORDER_BYTES)))  # type: ignore[arg-type]
+        except DamagedStoreError:
+            raise
+        except FovealError as error:
+            answer = Answer(error=str(error))
+        return msgspec.json.encode(answer)
+
+
+@contextmanager
+def writer_of(folder: Path) -> Iterator[Callable[[Order], list[str]]]:
+    """A way to give orders: through the running camera if there is one, and else directly."""
+    with ExitStack() as stack:
+        desks: list[Desk] = []
+        yield partial(_give, folder, desks, stack)
+
+
+def _give(folder: Path, desks: list[Desk], stack: ExitStack, order: Order) -> list[str]:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not desks:
+        try:
+            desks.append(Desk(folder))
+            stack.callback(desks[0].close)
+        except StateInUseError:
+            if (lines := ask_camera(folder, order)) is not None:
+                return lines
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+    return desks[0].carry_out(order)
+
+
+def ask_camera(folder: Path, order: Order) -> list[str] | None:
+    """What the running camera answers, or None if none is running."""
+    reply = send_order(folder, msgspec.json.encode(order)) if folder.is_dir() else None
+    if reply is None:
+        return None
+    answer = msgspec.json.decode(reply, type=Answer)
+    if answer.error:
+        raise FovealError(answer.error)
+    return answer.lines
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[tuple[Database, Labels]]:
+    """The labels as they stand, without changing the state or creating one."""
+    with Database(folder / STORE, writable=False) as database:
+        yield database, Labels(database)

@@ -1,0 +1,73 @@
+"""Turns a stream of records into the few events that matter: something came, changed or went."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+from .records import Record
+from .store.outbox import Event
+from .wording import scene_concepts
+
+STEADY_FRAMES = 3  # a change must last this long to be news
+WATCHED = ("concepts", "colour", "cut", "zones")
+
+
+@dataclass(slots=True)
+class _Known:
+    kind: str
+    latest: Record
+    announced: list[object]
+    differing: int = 0
+
+
+class ShapeEvents:
+    """Events of the types `polygon` and `ellipse`, and `concept` for what holds of the whole scene."""
+
+    def __init__(self) -> None:
+        self._shapes: dict[str, _Known] = {}
+        self._concepts: set[str] = set()
+        self._doubts: dict[str, int] = {}
+
+    def after(self, record: Record, present: Container[str]) -> Iterator[Event]:
+        """`present` holds the shapes that the tracker is sure of, hidden for a moment or not."""
+        for kind in ("polygon", "ellipse"):
+            for shape in record[f"{kind}s"]:
+                if shape["id"] in present and (phase := self._phase(kind, shape)):
+                    yield {"type": kind, "phase": phase, **shape}
+        for gone in [shape for shape in self._shapes if shape not in present]:
+            yield _end(self._shapes.pop(gone))
+
+        changed = self._concepts.symmetric_difference(scene_concepts(record))
+        self._doubts = {concept: self._doubts.get(concept, 0) + 1 for concept in sorted(changed)}
+        for concept in [concept for concept, frames in self._doubts.items() if frames >= STEADY_FRAMES]:
+            del self._doubts[concept]
+            self._concepts ^= {concept}
+            yield _concept_event(concept, "new" if concept in self._concepts else "end")
+
+    def _phase(self, kind: str, shape: Record) -> str | None:
+        watched = [shape[key] for key in WATCHED]
+        known = self._shapes.get(shape["id"])
+        if known is None:
+            self._shapes[shape["id"]] = _Known(kind, shape, watched)
+            return "new"
+        known.kind, known.latest = kind, shape
+        known.differing = 0 if watched == known.announced else known.differing + 1
+        if known.differing < STEADY_FRAMES:
+            return None
+        known.announced, known.differing = watched, 0
+        return "update"
+
+    def end_all(self) -> list[Event]:
+        events = [
+            *map(_end, self._shapes.values()),
+            *(_concept_event(c, "end") for c in sorted(self._concepts)),
+        ]
+        self._shapes, self._concepts = {}, set()
+        return events
+
+
+def _end(known: _Known) -> Event:
+    return {"type": known.kind, "phase": "end", **known.latest}
+
+
+def _concept_event(concept: str, phase: str) -> Event:
+    return {"type": "concept", "phase": phase, "id": concept, "concept": concept}

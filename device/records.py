@@ -1,0 +1,87 @@
+"""What was seen in a frame, as the JSON that users read."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ..engine.faces.values import Face
+from ..engine.shapes.values import Ellipse, Polygon, Shape, Shapes
+from .labels.roster import Roster
+
+if TYPE_CHECKING:
+    from ..engine.logic import Verdict
+    from ..engine.picture import Box
+
+Record = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Observation:
+    """The engine's answers for one frame."""
+
+    shapes: Shapes = field(default_factory=Shapes)
+    verdict: "Verdict | None" = None
+    faces: list[Face] = field(default_factory=list)
+
+    def concepts_of(self, shape: Shape) -> list[str]:
+        return list(self.verdict.by_shape.get(shape.id, ())) if self.verdict else []
+
+    def named_boxes(self) -> "list[tuple[Box, list[str]]]":
+        """The shapes that the theory recognises, as evidence for the faces beside them."""
+        shapes: list[Shape] = [*self.shapes.polygons, *self.shapes.ellipses]
+        return [(_box_of(shape), concepts) for shape in shapes if (concepts := self.concepts_of(shape))]
+
+
+def _box_of(shape: Shape) -> "Box":
+    if isinstance(shape, Ellipse):
+        (x, y), reach = shape.centre, shape.axes[0]
+        return round(x - reach), round(y - reach), round(2 * reach), round(2 * reach)
+    xs, ys = shape.vertices.T.tolist()
+    return round(min(xs)), round(min(ys)), round(max(xs) - min(xs)), round(max(ys) - min(ys))
+
+
+def record_of(seen: Observation, roster: Roster, frame: int, file: str | None = None) -> Record:
+    record: Record = {"frame": frame} if file is None else {"frame": frame, "file": file}
+    record["concepts"] = list(seen.verdict.concepts) if seen.verdict else []
+    record["polygons"] = [_polygon(shape, seen) for shape in seen.shapes.polygons]
+    record["ellipses"] = [_ellipse(shape, seen) for shape in seen.shapes.ellipses]
+    record["faces"] = [face_record(face, roster) for face in seen.faces]
+    if seen.shapes.cut_short:
+        record["cut_short"] = True
+    return record
+
+
+def _figure(shape: Shape, seen: Observation) -> Record:
+    return {
+        "colour": shape.colour,
+        "concepts": seen.concepts_of(shape),
+        "support": round(float(shape.support), 2),
+        "cut": bool(shape.cut),
+        "stroke": bool(shape.stroke),
+        "zones": list(shape.zones),
+    }
+
+
+def _polygon(shape: Polygon, seen: Observation) -> Record:
+    record = {"id": shape.id, "vertices": shape.vertices.round(2).tolist(), **_figure(shape, seen)}
+    if shape.inferred_corners or shape.inferred_sides:
+        record["inferred"] = {"corners": list(shape.inferred_corners), "sides": list(shape.inferred_sides)}
+    return record
+
+
+def _ellipse(shape: Ellipse, seen: Observation) -> Record:
+    centre, axes = ([round(float(value), 2) for value in pair] for pair in (shape.centre, shape.axes))
+    angle = round(float(shape.angle), 1)
+    return {"id": shape.id, "centre": centre, "axes": axes, "angle": angle, **_figure(shape, seen)}
+
+
+def face_record(face: Face, roster: Roster) -> Record:
+    person = roster.person(face.person)
+    return {
+        "id": face.id,
+        "box": [int(value) for value in face.box],
+        "name": person.name if person else None,
+        "confidence": round(float(face.confidence), 3),
+        "person": person.id if person else None,
+        "group": face.group,
+        "zones": list(face.zones),
+    }

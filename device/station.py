@@ -1,0 +1,113 @@
+"""A camera's presence on the broker: events and health out, labels in."""
+
+import logging
+import time
+from importlib.metadata import version
+
+import msgspec
+
+from ..engine.errors import FovealError
+from .camera import Camera, Part
+from .courier import Courier
+from .ids import new_id
+from .link import Link, Message
+from .protocol.messages import PROTOCOL_VERSION, Health, Reply, decode, decode_label, refusal
+from .protocol.topics import HEALTH, LABEL, REPLY, topic
+from .sources.source import temperature
+from .store.database import DamagedStoreError
+from .store.outbox import Event
+from .wording import plural
+
+log = logging.getLogger(__name__)
+
+HEALTH_SECONDS = 30
+FIRST_HEALTH_SECONDS = 2  # soon after connecting, once there is a frame rate to tell
+
+
+class Station(Part):
+    """Other parts subscribe on `link` before it is started."""
+
+    def __init__(self, camera: Camera, link: Link) -> None:
+        self._camera, self.link = camera, link
+        camera.queues_events = True
+        self._courier = Courier(camera.desk.outbox, link)
+        self._instance, self._version = new_id(), version("foveal")
+        self._rivals: set[tuple[str, int]] = set()
+        self._heard_self = False
+        self._counted = (time.monotonic(), 0)
+        self._health_due = 0.0
+        self._state: object = None
+        self.health: Health | None = None
+        link.subscribe(topic(link.name, LABEL), self._on_label)
+        link.subscribe(topic(link.name, HEALTH), self._on_health)
+        link.on_connect.append(lambda: self._report(FIRST_HEALTH_SECONDS))
+
+    def between_frames(self) -> None:
+        self.link.deliver()
+        state = (self._problems(), self._camera.model.bundle)
+        if self.link.connection and (time.monotonic() >= self._health_due or state != self._state):
+            self._report(HEALTH_SECONDS)
+
+    def on_events(self, events: list[Event]) -> None:
+        self._courier.nudge()
+
+    def close(self) -> None:
+        # A recording that has ended can wait for its events to go. A signal cannot.
+        self._courier.finish(patience=5, most=0.5 if self._camera.stopping else 600)
+        self._courier.close()
+        self.link.close()
+        if waiting := self._courier.backlog():
+            log.warning("%s not yet sent will go when the camera next runs.", plural(waiting, "event"))
+
+    def _on_label(self, message: Message) -> None:
+        if message.retained:
+            return  # the broker's copy of an old label, which may have been corrected since
+        try:
+            request = decode_label(message.payload)
+            reply = Reply(request.request, True, self._camera.desk.labels.submit(request, message.repeated))
+        except DamagedStoreError:
+            raise
+        except FovealError as error:
+            reply = refusal(message.payload, error)
+            log.warning("Refused a label: %s", error)
+        self.link.publish(topic(self.link.name, REPLY), msgspec.json.encode(reply))
+
+    def _on_health(self, message: Message) -> None:
+        """Two cameras with one id evict each other, and each then finds the other's report in its place."""
+        if not message.payload:
+            return
+        health = decode(message.payload, Health)
+        if health.instance == self._instance:
+            self._heard_self = True
+        elif self._heard_self and len(self._rivals) < 2:
+            self._rivals.add((health.instance, health.connection))
+            if clash := self._clash():
+                log.error("%s", clash[0])
+
+    def _clash(self) -> list[str]:
+        # One stray report proves nothing: a broker that crashed may go back to an earlier run's.
+        words = f'Another camera is using the id "{self.link.name}". Give each its own with --camera.'
+        return [words] if len(self._rivals) > 1 else []
+
+    def _problems(self) -> tuple[str, ...]:
+        return tuple(problem[:1000] for problem in (*self._camera.problems(), *self._clash()))
+
+    def _report(self, next_in: float) -> None:
+        camera, connection, now = self._camera, self.link.connection, time.monotonic()
+        then, frames = self._counted
+        self._counted, self._health_due = (now, camera.frames), now + next_in
+        self._state = (self._problems(), camera.model.bundle)
+        self.health = Health(
+            PROTOCOL_VERSION,
+            self._version,
+            self._instance,
+            connection.number if connection else 0,
+            fps=round((camera.frames - frames) / max(now - then, 1e-3), 1),
+            front_end=camera.visitors.front_end if camera.visitors else None,
+            bundle=camera.model.bundle,
+            backlog=camera.desk.outbox.backlog(),
+            dropped=camera.desk.outbox.dropped(),
+            temperature=temperature(),
+            problems=self._problems(),
+        )
+        self.link.publish(topic(self.link.name, HEALTH), msgspec.json.encode(self.health), retain=True)

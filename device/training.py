@@ -1,0 +1,88 @@
+"""Learns the Markov rules' weights from the labels, without holding up the frames."""
+
+import logging
+import time
+from contextlib import suppress
+from typing import Any
+
+from ..engine.errors import FovealError
+from ..engine.faces import Recogniser
+from ..engine.markov import Learned, learn_weights
+from .background import Job
+from .ids import digest
+from .labels.ledger import Effect
+from .model import Model
+from .store.database import Database, StoreError
+from .store.labels import Labels
+
+log = logging.getLogger(__name__)
+
+FEWEST_FACES = 8  # with fewer, too few labels can be hidden to tell better weights from luck
+SETTLE_SECONDS = 5  # labels come in bursts
+REST_SECONDS = 60  # between runs
+
+
+def _basis(model: Model, front_end: str) -> str:
+    """Learned weights hold only for the rules, priors and front end that they were learned with."""
+    return digest(model.rules.text if model.rules else "", repr(model.weights), front_end)
+
+
+def weights_for(database: Database, model: Model, front_end: str) -> Any:
+    """What this camera has learned, or else the model's priors."""
+    learned = database.note("weights", {})
+    return learned["weights"] if learned.get("basis") == _basis(model, front_end) else model.weights
+
+
+class Trainer:
+    """Call `step` between frames. New weights go live there, and only if they did better on hidden labels."""
+
+    def __init__(
+        self, database: Database, labels: Labels, recogniser: Recogniser, model: Model, front_end: str
+    ) -> None:
+        self._db, self._labels, self._recogniser = database, labels, recogniser
+        self._basis = _basis(model, front_end)
+        self._job: Job[Learned] | None = None
+        self._rested, self._tried = 0.0, 0
+        current = database.note("weights", {}).get("tried") == [self._basis, len(labels.ledger.operations)]
+        self._due = None if current else time.monotonic() + SETTLE_SECONDS
+        self._weights = weights_for(database, model, front_end)
+        labels.followers.append(self._follow)
+
+    def _follow(self, effect: Effect) -> None:
+        if effect.erased:
+            self._cancel()  # its answer would speak of somebody who is forgotten
+            self._weights = None
+        if effect.touched or effect.erased:
+            self._due = max(time.monotonic() + SETTLE_SECONDS, self._rested)
+
+    def step(self) -> None:
+        if self._job and self._job.future.done():
+            job, self._job = self._job, None
+            self._rested = time.monotonic() + REST_SECONDS
+            try:
+                self._take(job.future.result())
+            except FovealError as error:
+                log.warning("The weights stay as they are. %s", error)
+        elif not self._job and self._due is not None and time.monotonic() >= self._due:
+            self._due = None
+            if len(self._labels.ledger.faces) >= FEWEST_FACES:
+                self._tried = len(self._labels.ledger.operations)
+                self._job = Job(learn_weights, self._recogniser.snapshot())
+
+    def _take(self, learned: Learned) -> None:
+        if learned.weights is not None:
+            self._weights = learned.weights
+            self._recogniser.set_weights(learned.weights)
+            log.info("Learned new weights, which do better on hidden labels.")
+        with suppress(StoreError):  # they are learned again after a restart
+            note = {"basis": self._basis, "weights": self._weights, "tried": [self._basis, self._tried]}
+            self._db.set_note("weights", note)
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._job = None
+
+    def close(self) -> None:
+        self._cancel()
+        self._labels.followers.remove(self._follow)
