@@ -1,0 +1,157 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""Fits an ellipse to a trail, or to the part of it that is an arc."""
+
+import cython
+from cython.cimports.foveal.engine.shapes.forms import beyond_oval, measure
+from cython.cimports.foveal.engine.shapes.records import (
+    Form,
+    Oval,
+    Pieces,
+    Point,
+    Points,
+    Trail,
+    distance,
+    heading,
+    minus,
+    moved,
+    one_if,
+    point,
+    trail_at,
+    turn,
+)
+from cython.cimports.libc.math import sqrt
+
+
+def fit_oval(points: Points, count: int) -> Oval:
+    """The ellipse Ax² + Bxy + Cy² + Dx + Ey = 1, about the points' mean, by least squares."""
+    sums = cython.declare(cython.double[6][6])
+    terms = cython.declare(cython.double[6])
+    mean = point(0, 0)
+    for index in range(count):
+        mean = moved(mean, points[index], 1.0 / count)
+    for row in range(5):
+        for column in range(6):
+            sums[row][column] = 0
+    for index in range(count):
+        p = minus(points[index], mean)
+        terms[0], terms[1], terms[2], terms[3], terms[4], terms[5] = (
+            p.x * p.x,
+            p.x * p.y,
+            p.y * p.y,
+            p.x,
+            p.y,
+            1,
+        )
+        for row in range(5):
+            for column in range(6):
+                sums[row][column] += terms[row] * terms[column]
+    for pivot in range(5):
+        if sums[pivot][pivot] < 1e-9:
+            return Oval(mean, point(1, 0), 0, 0)
+        for row in range(5):
+            factor = sums[row][pivot] / sums[pivot][pivot] * one_if(row != pivot)
+            for column in range(6):
+                sums[row][column] -= factor * sums[pivot][column]
+    for row in range(5):
+        terms[row] = sums[row][5] / sums[row][row]
+    return _from_conic(mean, terms[0], terms[1], terms[2], point(terms[3], terms[4]))
+
+
+def _from_conic(origin: Point, a: float, b: float, c: float, linear: Point) -> Oval:
+    determinant = 4 * a * c - b * b
+    if not (determinant > 1e-20 and a > 0):
+        return Oval(origin, point(1, 0), 0, 0)
+    centre = point(
+        (b * linear.y - 2 * c * linear.x) / determinant, (b * linear.x - 2 * a * linear.y) / determinant
+    )
+    level = 1 - 0.5 * (linear.x * centre.x + linear.y * centre.y)
+    spread = sqrt((a - c) * (a - c) + b * b)
+    lesser, greater = 0.5 * (a + c - spread), 0.5 * (a + c + spread)
+    along = point(c - lesser, -0.5 * b) if c > a else point(-0.5 * b, a - lesser)
+    along = (
+        point(1, 0)
+        if spread < 1e-6 * greater
+        else heading(point(0, 0), point(along.x / spread, along.y / spread))
+    )
+    return Oval(moved(origin, centre, 1), along, sqrt(level / lesser), sqrt(level / greater))
+
+
+def _fit_stretch(trail: Trail, first: int, points: int) -> Oval:
+    chosen = cython.declare(Point[48])
+    count = min(points, 48)
+    for index in range(count):
+        chosen[index] = trail_at(trail, first + index * points // count)
+    return fit_oval(chosen, count)
+
+
+def whole_ellipse(trail: Trail, form: Form) -> bool:
+    """The best ellipse through a closed trail, however poor: see `form.error`."""
+    form.oval = _fit_stretch(trail, 0, trail.count)
+    if not trail.closed or form.oval.minor < 2 or form.oval.major > trail.count:
+        return False
+    count = min(trail.count, 48)
+    squares = 0.0
+    for index in range(count):
+        away = beyond_oval(form.oval, trail.points[(2 * index + 1) * trail.count // (2 * count)])
+        squares += away * away
+    _finish(form, sqrt(squares / count), 1)
+    return True
+
+
+def _finish(form: Form, error: float, support: float) -> None:
+    form.count = form.inferred_corners = form.inferred_sides = form.frame_sides = 0
+    form.error, form.support, form.cut = error, support, False
+    measure(form)
+
+
+def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
+    """The ellipse of the longest arc, refitted to all of the trail that follows it."""
+    chosen = cython.declare(Point[96])
+    if not _fit_longest_arc(trail, pieces, form):
+        return False
+    samples = min(trail.count, 96)
+    squares = followed = 0.0
+    count = 0
+    for _ in range(3):
+        if form.oval.minor < 4 or form.oval.major > min(trail.count, 5 * form.oval.minor):
+            return False
+        allowed = 0.6 + 0.015 * form.oval.minor
+        squares = followed = 0.0
+        count = run = 0
+        for index in range(samples):
+            place = trail.points[index * trail.count // samples]
+            away = beyond_oval(form.oval, place)
+            if abs(away) < allowed:
+                followed += distance(place, chosen[count - 1]) if run else 0
+                chosen[count] = place
+                count += 1
+                squares += away * away
+            run = one_if(abs(away) < allowed)
+        if count < 12:
+            return False
+        form.oval = fit_oval(chosen, count)
+    if form.oval.minor < 4 or form.oval.major > trail.count:
+        return False
+    _finish(form, sqrt(squares / count), 1)
+    form.support = min(followed / form.perimeter, 1.0)
+    return True
+
+
+def _fit_longest_arc(trail: Trail, pieces: Pieces, form: Form) -> bool:
+    """An arc is a run of pieces that each turn a little further the same way."""
+    first = points = best_first = best_points = run = 0
+    turned = 0.0
+    for step in range(pieces.count * (1 + one_if(trail.closed))):
+        piece = cython.address(pieces.at[step % pieces.count])
+        before = cython.address(pieces.at[(step + pieces.count - 1) % pieces.count])
+        angle = turn(before.line.along, piece.line.along)
+        if step == 0 or not -0.1 < angle < 1.1 or piece.on_frame or before.on_frame or run == pieces.count:
+            first, points, run, turned, angle = piece.first, 0, 0, 0.0, 0.0
+        points, run, turned = points + piece.last - piece.first, run + 1, turned + angle
+        if run >= 3 and turned > 1.5 and points > best_points:
+            best_first, best_points = first, min(points, trail.count)
+    if best_points < 16:
+        return False
+    form.oval = _fit_stretch(trail, best_first + 2, best_points - 4)
+    return True

@@ -1,0 +1,12 @@
+from foveal.engine.shapes.records cimport Form, Oval, Point
+
+cdef Point corner(Form* form, int index) noexcept nogil
+cdef void measure(Form* form) noexcept nogil
+cdef double thickness(Form* form) noexcept nogil
+cdef void shift(Form* form, Point by) noexcept nogil
+cdef double beyond_oval(Oval oval, Point place) noexcept nogil
+cdef double beyond(Form* form, Point place) noexcept nogil
+cdef Point on_oval(Oval oval, Point phase) noexcept nogil
+cdef Point oval_normal(Oval oval, Point phase) noexcept nogil
+cdef bint is_simple(Form* form) noexcept nogil
+cdef bint _straddles(Point a, Point b, Point c, Point d) noexcept nogil

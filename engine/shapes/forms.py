@@ -1,0 +1,115 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""The geometry of a conjectured shape."""
+
+from cython.cimports.foveal.engine.shapes.records import (
+    Form,
+    Oval,
+    Point,
+    cross,
+    distance,
+    dot,
+    heading,
+    minus,
+    moved,
+    one_if,
+    outward,
+    point,
+)
+from cython.cimports.libc.math import M_PI, sqrt
+
+
+def corner(form: Form, index: int) -> Point:
+    """Counts on past the last corner to the first."""
+    return form.corners[index if index < form.count else index - form.count]
+
+
+def measure(form: Form) -> None:
+    """Sets area, perimeter, centre and bounding box."""
+    if form.count == 0:
+        a, b, along = form.oval.major, form.oval.minor, form.oval.along
+        form.area = M_PI * a * b
+        form.perimeter = M_PI * (3 * (a + b) - sqrt((3 * a + b) * (a + 3 * b)))
+        form.centre = form.oval.centre
+        half = point(
+            distance(point(a * along.x, 0), point(0, b * along.y)),
+            distance(point(a * along.y, 0), point(0, b * along.x)),
+        )
+        form.low, form.high = moved(form.centre, half, -1), moved(form.centre, half, 1)
+        return
+    form.area = form.perimeter = 0
+    form.low = form.high = form.corners[0]
+    moment = point(0, 0)
+    for index in range(form.count):
+        p, q = form.corners[index], corner(form, index + 1)
+        form.area += 0.5 * cross(p, q)
+        form.perimeter += distance(p, q)
+        moment = moved(moment, moved(p, q, 1), cross(p, q) / 6)
+        form.low = point(min(form.low.x, p.x), min(form.low.y, p.y))
+        form.high = point(max(form.high.x, p.x), max(form.high.y, p.y))
+    form.centre = moved(point(0, 0), moment, 1 / form.area) if form.area > 1 else form.low
+
+
+def thickness(form: Form) -> float:
+    """The diameter of a circle or the side of a square; twice the width of a long bar."""
+    return 4 * form.area / (form.perimeter + 1e-9)
+
+
+def shift(form: Form, by: Point) -> None:
+    form.oval.centre = moved(form.oval.centre, by, 1)
+    for index in range(form.count):
+        form.corners[index] = moved(form.corners[index], by, 1)
+    measure(form)
+
+
+def beyond_oval(oval: Oval, place: Point) -> float:
+    """The distance outwards from an ellipse, to first order."""
+    away = minus(place, oval.centre)
+    u, v = dot(away, oval.along) / oval.major, cross(oval.along, away) / oval.minor
+    radius = sqrt(u * u + v * v)
+    u, v = u / oval.major, v / oval.minor
+    return (radius - 1) * (radius + 1e-9) / (sqrt(u * u + v * v) + 1e-9 / oval.minor)
+
+
+def beyond(form: Form, place: Point) -> float:
+    """The distance outwards from the outline: negative inside."""
+    if form.count == 0:
+        return beyond_oval(form.oval, place)
+    least, sign = 1e18, 1
+    for index in range(form.count):
+        p, q = form.corners[index], corner(form, index + 1)
+        side, away = minus(q, p), minus(place, p)
+        away = moved(away, side, -min(max(dot(away, side) / (dot(side, side) + 1e-12), 0.0), 1.0))
+        least = min(least, dot(away, away))
+        if (p.y > place.y) != (q.y > place.y) and place.x < p.x + (place.y - p.y) * side.x / side.y:
+            sign = -sign
+    return sign * sqrt(least)
+
+
+def on_oval(oval: Oval, phase: Point) -> Point:
+    """The point of an ellipse whose parameter has this cosine and sine."""
+    return moved(
+        moved(oval.centre, oval.along, oval.major * phase.x), outward(oval.along), -oval.minor * phase.y
+    )
+
+
+def oval_normal(oval: Oval, phase: Point) -> Point:
+    normal = moved(
+        moved(point(0, 0), oval.along, oval.minor * phase.x), outward(oval.along), -oval.major * phase.y
+    )
+    return heading(point(0, 0), normal)
+
+
+def is_simple(form: Form) -> bool:
+    """Whether no two sides cross."""
+    for one in range(form.count):
+        a, b = form.corners[one], corner(form, one + 1)
+        for other in range(one + 2, form.count - one_if(one == 0)):
+            c, d = form.corners[other], corner(form, other + 1)
+            if _straddles(a, b, c, d) and _straddles(c, d, a, b):
+                return False
+    return True
+
+
+def _straddles(a: Point, b: Point, c: Point, d: Point) -> bool:
+    return cross(minus(b, a), minus(c, a)) * cross(minus(b, a), minus(d, a)) < 0

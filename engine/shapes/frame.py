@@ -1,0 +1,71 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""A picture as the kernels read it: in place, one pixel at a time, with every read counted."""
+
+import numpy as np
+from cython.cimports.foveal.engine.shapes.records import Colour, colour_of
+
+from ..errors import FovealError
+from ..picture import Picture, Pixels, Yuv
+
+MAX_SIDE = 32768
+
+
+class Frame:
+    """If `seen` is given, each pixel that is read is set to 1 in it."""
+
+    def __init__(self, picture: Picture, seen: Pixels | None = None) -> None:
+        if isinstance(picture, Yuv):
+            _check_planes(picture)
+            self.planar = True
+            self.y, self.u, self.v = picture.y, picture.u, picture.v
+            matrix = picture.matrix()
+            self.luma_floor = 0 if picture.full_range else 16
+            self.luma_gain, self.blue_gain, self.red_gain = (256 * matrix[(0, 0, 2), (0, 1, 2)]).astype(int)
+            self.height, self.width = picture.y.shape
+        else:
+            self.bgr = _three_channels(picture)
+            self.height, self.width = picture.shape[:2]
+        if max(self.width, self.height) > MAX_SIDE:
+            raise FovealError(f"The picture is {self.width}×{self.height}; the limit is {MAX_SIDE} a side.")
+        self.watched = seen is not None
+        if seen is not None:
+            self.seen = seen
+        self.scale = 1
+        self.direct = not self.watched
+
+
+def _three_channels(image: Pixels) -> Pixels:
+    if not isinstance(image, np.ndarray):
+        raise FovealError(f"A picture must be a uint8 array, not {type(image).__name__}.")
+    if image.dtype != np.uint8:
+        raise FovealError(f"A picture must be a uint8 array, not {image.dtype}.")
+    if image.ndim == 3 and image.shape[2] == 3:
+        return image
+    if image.ndim == 2 or image.shape[2:] == (1,):
+        return np.broadcast_to(np.atleast_3d(image), (*image.shape[:2], 3))
+    raise FovealError(f"A picture must be grey or BGR, not an array of shape {image.shape}.")
+
+
+def _check_planes(picture: Yuv) -> None:
+    planes = picture.y, picture.u, picture.v
+    if not all(isinstance(p, np.ndarray) and p.ndim == 2 and p.dtype == np.uint8 for p in planes):
+        raise FovealError("The planes of a YUV picture must be two-dimensional uint8 arrays.")
+    for axis in (0, 1):
+        if 2 * min(picture.u.shape[axis], picture.v.shape[axis]) < picture.y.shape[axis]:
+            raise FovealError("The U and V planes of a picture must be half the size of its Y plane.")
+
+
+def read_slowly(frame: Frame, x: int, y: int) -> Colour:
+    """A read that is recorded, or that averages a block of pixels for a coarse look."""
+    luma = blue = red = 0
+    for row in range(y * frame.scale, (y + 1) * frame.scale):
+        for column in range(x * frame.scale, (x + 1) * frame.scale):
+            colour = pixel(frame, column, row)  # type: ignore[name-defined]  # noqa: F821
+            luma += colour.luma
+            blue += colour.blue
+            red += colour.red
+            if frame.watched:
+                frame.seen[row, column] = 1
+    taps = frame.scale * frame.scale
+    return colour_of(luma // taps, blue // taps, red // taps)

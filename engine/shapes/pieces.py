@@ -1,0 +1,207 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""Cuts a trail into straight pieces, and fits a line to each."""
+
+import cython
+from cython.cimports.foveal.engine.shapes.records import (
+    MAX_PIECES,
+    Line,
+    Piece,
+    Pieces,
+    Point,
+    Trail,
+    cross,
+    distance,
+    dot,
+    heading,
+    minus,
+    moved,
+    one_if,
+    point,
+    trail_at,
+    turn,
+    whole,
+)
+from cython.cimports.libc.math import sqrt
+
+
+def fit_line(trail: Trail, first: int, last: int, samples: int) -> Line:
+    """The total-least-squares line through about `samples` of the points."""
+    origin = trail_at(trail, first)
+    stride = 1 if last - first < samples else (last - first) // samples | 1
+    index = first + (last - first) % stride // 2
+    count = x = y = xx = xy = yy = 0.0
+    while index <= last:
+        p = minus(trail_at(trail, index), origin)
+        count, x, y = count + 1, x + p.x, y + p.y
+        xx, xy, yy = xx + p.x * p.x, xy + p.x * p.y, yy + p.y * p.y
+        index += stride
+    each = 1 / count
+    x, y = x * each, y * each
+    xx, xy, yy = xx * each - x * x, xy * each - x * y, yy * each - y * y
+    spread = sqrt(0.25 * (xx - yy) * (xx - yy) + xy * xy)
+    greater = 0.5 * (xx + yy) + spread
+    along = heading(point(0, 0), point(greater - yy, xy) if xx > yy else point(xy, greater - xx))
+    if dot(along, minus(trail_at(trail, last), origin)) < 0:
+        along = point(-along.x, -along.y)
+    return Line(point(origin.x + x, origin.y + y), along, sqrt(max(greater - 2 * spread, 0.0)))
+
+
+def onto(line: Line, place: Point) -> Point:
+    return moved(line.centre, line.along, dot(minus(place, line.centre), line.along))
+
+
+def margin(trail: Trail, piece: Piece) -> int:
+    """How many points at each end are rounded off by blur."""
+    points = piece.last - piece.first
+    return min(whole(0.8 * trail.width + 0.8 + 0.04 * points), points // 4)
+
+
+def fit(trail: Trail, piece: Piece, samples: int) -> None:
+    """Sets a piece's line and ends from its points."""
+    skip = margin(trail, piece)
+    piece.line = fit_line(trail, piece.first + skip, piece.last - skip, samples)
+    piece.start = onto(piece.line, trail_at(trail, piece.first))
+    piece.end = onto(piece.line, trail_at(trail, piece.last))
+    piece.length = piece.seen = distance(piece.start, piece.end)
+
+
+def split(trail: Trail, tolerance: float, pieces: Pieces) -> bool:
+    """Cuts at the farthest point from each chord until all are within `tolerance`. False if too many."""
+    pieces.count = 0
+    if not trail.closed:
+        return _split_between(trail, 0, trail.count - 1, tolerance, pieces)
+    one = _farthest_from(trail, trail.points[0])
+    other = _farthest_from(trail, trail.points[one])
+    one, other = min(one, other), max(one, other)
+    return _split_between(trail, one, other, tolerance, pieces) and _split_between(
+        trail, other, one + trail.count, tolerance, pieces
+    )
+
+
+def _farthest_from(trail: Trail, place: Point) -> int:
+    best, most = 0, 0.0
+    for index in range(trail.count):
+        away = minus(trail.points[index], place)
+        if dot(away, away) > most:
+            best, most = index, dot(away, away)
+    return best
+
+
+def _split_between(trail: Trail, first: int, last: int, tolerance: float, pieces: Pieces) -> bool:
+    start = trail_at(trail, first)
+    along = heading(start, trail_at(trail, last))
+    worst, most = first, tolerance
+    for index in range(first + 1, last):
+        away = abs(cross(along, minus(trail_at(trail, index), start)))
+        if away > most:
+            worst, most = index, away
+    if worst == first and last - first > 8 and distance(start, trail_at(trail, last)) < 0.3 * (last - first):
+        worst = (first + last) // 2  # there and back along a hairline
+    if worst > first:
+        return _split_between(trail, first, worst, tolerance, pieces) and _split_between(
+            trail, worst, last, tolerance, pieces
+        )
+    if pieces.count == MAX_PIECES:
+        return False
+    piece = cython.address(pieces.at[pieces.count])
+    wrap = trail.count if first >= trail.count else 0
+    piece.first, piece.last, piece.on_frame = first - wrap, last - wrap, False
+    fit(trail, piece, 16)
+    pieces.count += 1
+    return True
+
+
+def remove(pieces: Pieces, index: int) -> None:
+    pieces.count -= 1
+    for later in range(index, pieces.count):
+        pieces.at[later] = pieces.at[later + 1]
+
+
+def span(trail: Trail, a: Piece, b: Piece, joined: Piece) -> None:
+    """Makes one piece from the start of `a` to the end of `b`."""
+    joined.first, joined.on_frame = a.first, a.on_frame
+    joined.last = min(b.last + (trail.count if b.first < a.first else 0), a.first + trail.count - 1)
+    fit(trail, joined, 16)
+
+
+def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
+    """How badly two pieces fit one side, where 1 is the limit. A side may be bowed, but not kinked."""
+    joined = cython.declare(Piece)
+    angle = abs(turn(a.line.along, b.line.along))
+    if angle > (0.6 if min(a.length, b.length) > 6 else 1.1) or a.on_frame != b.on_frame:
+        return 9
+    span(trail, a, b, cython.address(joined))
+    rough = max(a.line.error, b.line.error, 0.06)
+    bowed = min(4.5 * rough, 0.011 * joined.length)
+    if angle < 0.07:
+        bowed = 0.011 * joined.length
+    return joined.line.error / (slack * max(0.26, 1.3 * min(rough, 0.35), bowed))
+
+
+def join(trail: Trail, pieces: Pieces, slack: float) -> None:
+    """Joins neighbours that are one side, the best pair first."""
+    strains = cython.declare(cython.double[96])
+    for index in range(pieces.count):
+        strains[index] = _strain_after(trail, pieces, index, slack)
+    while pieces.count > 3:
+        best = 0
+        for index in range(pieces.count):
+            if strains[index] < strains[best]:
+                best = index
+        if strains[best] > 1:
+            return
+        after = (best + 1) % pieces.count
+        piece = cython.address(pieces.at[best])
+        span(trail, piece, cython.address(pieces.at[after]), piece)
+        remove(pieces, after)
+        for index in range(after, pieces.count):
+            strains[index] = strains[index + 1]
+        best -= one_if(after < best)
+        before = (best + pieces.count - 1) % pieces.count
+        strains[best] = _strain_after(trail, pieces, best, slack)
+        strains[before] = _strain_after(trail, pieces, before, slack)
+
+
+def _strain_after(trail: Trail, pieces: Pieces, index: int, slack: float) -> float:
+    if index + 1 == pieces.count and not trail.closed:
+        return 9
+    after = (index + 1) % pieces.count
+    return _strain(trail, cython.address(pieces.at[index]), cython.address(pieces.at[after]), slack)
+
+
+def settle(trail: Trail, pieces: Pieces) -> None:
+    """Moves each cut to where the points change from the one line to the other."""
+    for index in range(pieces.count - one_if(not trail.closed)):
+        a, b = cython.address(pieces.at[index]), cython.address(pieces.at[(index + 1) % pieces.count])
+        shift = 0
+        while b.first + shift + 3 < b.last and _nearer(trail_at(trail, b.first + shift + 1), a, b):
+            shift += 1
+        while (
+            shift <= 0 and a.last + shift - 3 > a.first and _nearer(trail_at(trail, a.last + shift - 1), b, a)
+        ):
+            shift -= 1
+        if shift:
+            a.last += shift
+            b.first += shift
+            wrap = trail.count * (one_if(b.first >= trail.count) - one_if(b.first < 0))
+            b.first, b.last = b.first - wrap, b.last - wrap
+            fit(trail, a, 16)
+            fit(trail, b, 16)
+
+
+def _nearer(place: Point, a: Piece, b: Piece) -> bool:
+    return abs(cross(a.line.along, minus(place, a.line.centre))) < abs(
+        cross(b.line.along, minus(place, b.line.centre))
+    )
+
+
+def bend(trail: Trail, piece: Piece) -> float:
+    """Radians by which a piece curves from end to end."""
+    skip = margin(trail, piece)
+    middle = (piece.first + piece.last) // 2
+    if piece.last - piece.first < 4:
+        return 0
+    one = fit_line(trail, piece.first + skip, middle, 12)
+    other = fit_line(trail, middle, piece.last - skip, 12)
+    return 2 * turn(one.along, other.along)

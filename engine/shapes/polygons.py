@@ -1,0 +1,181 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""Close: makes a polygon from the pieces of a trail, bridging what is rounded off or hidden."""
+
+import cython
+from cython.cimports.foveal.engine.shapes.forms import is_simple, measure, thickness
+from cython.cimports.foveal.engine.shapes.frame import Frame
+from cython.cimports.foveal.engine.shapes.pieces import bend, fit, onto, remove
+from cython.cimports.foveal.engine.shapes.records import (
+    MAX_SIDES,
+    Form,
+    Line,
+    Piece,
+    Pieces,
+    Point,
+    Trail,
+    between,
+    cross,
+    distance,
+    dot,
+    heading,
+    minus,
+    moved,
+    one_if,
+    trail_at,
+    turn,
+)
+from cython.cimports.libc.math import sqrt
+
+
+def meeting(a: Line, b: Line) -> Point:
+    """Where two lines cross: far away if they are parallel."""
+    sine = cross(a.along, b.along)
+    return moved(
+        a.centre, a.along, cross(minus(b.centre, a.centre), b.along) / (sine if abs(sine) > 1e-4 else 1e-4)
+    )
+
+
+def mark_frame(frame: Frame, trail: Trail, pieces: Pieces) -> None:
+    """Flags the pieces that run along the edge of the frame."""
+    for index in range(pieces.count):
+        piece = cython.address(pieces.at[index])
+        quarter = (piece.last - piece.first) // 4
+        piece.on_frame = (
+            is_on_frame(frame, trail_at(trail, piece.first + quarter))
+            and is_on_frame(frame, trail_at(trail, piece.last - quarter))
+            and is_on_frame(frame, trail_at(trail, piece.first + 2 * quarter))
+        )
+
+
+def is_on_frame(frame: Frame, place: Point) -> bool:
+    return min(place.x, place.y) < -0.4 or place.x > frame.width - 0.6 or place.y > frame.height - 0.6
+
+
+def drop_weak(trail: Trail, pieces: Pieces, shortest: float) -> None:
+    """Keeps only the pieces that are long and straight enough to be sides."""
+    weak = cython.declare(cython.bint[96])
+    for index in range(pieces.count):
+        weak[index] = _is_weak(trail, pieces, index, shortest)
+    kept = 0
+    for index in range(pieces.count):
+        if not weak[index]:
+            pieces.at[kept] = pieces.at[index]
+            kept += 1
+    pieces.count = kept
+
+
+def _is_weak(trail: Trail, pieces: Pieces, index: int, shortest: float) -> bool:
+    piece = cython.address(pieces.at[index])
+    before = cython.address(pieces.at[(index + pieces.count - 1) % pieces.count])
+    after = cython.address(pieces.at[(index + 1) % pieces.count])
+    if piece.length < shortest:
+        return True
+    if piece.on_frame:
+        return False
+    if piece.length < min(0.22 * min(before.length, after.length), 6.5 + trail.width):
+        return True
+    if piece.length > 0.6 * max(before.length, after.length) and piece.line.error < 0.012 * piece.length:
+        return False
+    curve = bend(trail, piece)
+    into, out = turn(before.line.along, piece.line.along), turn(piece.line.along, after.line.along)
+    if abs(curve) * piece.length < 2.5:
+        return False
+    return abs(curve) > 0.5 * min(abs(into), abs(out)) and curve * (into + out) > 0
+
+
+def _in_line(a: Piece, b: Piece) -> bool:
+    """Whether `b` carries on from `a` after a gap."""
+    if dot(a.line.along, b.line.along) < 0.96 or a.on_frame != b.on_frame:
+        return False
+    if dot(minus(b.end, a.end), a.line.along) < 0 or dot(minus(b.start, a.start), a.line.along) < 0:
+        return False
+    along = heading(a.start, b.end)
+    allowed = 0.8 + 0.012 * distance(a.start, b.end)
+    return max(abs(cross(along, minus(a.end, a.start))), abs(cross(along, minus(b.start, a.start)))) < allowed
+
+
+def _bridge(trail: Trail, pieces: Pieces) -> None:
+    """Makes one side of pieces that lie in line on each side of a gap."""
+    index = 0
+    while index < pieces.count and pieces.count > 2:
+        after = (index + 1) % pieces.count
+        a, b = cython.address(pieces.at[index]), cython.address(pieces.at[after])
+        if (a.last - b.first) % trail.count == 0 or not _in_line(a, b):
+            index += 1
+            continue
+        share = b.seen / (a.seen + b.seen)
+        along = heading(a.line.centre, b.line.centre)
+        a.line = Line(between(a.line.centre, b.line.centre, share), along, max(a.line.error, b.line.error))
+        a.start, a.end, a.last = onto(a.line, a.start), onto(a.line, b.end), b.last
+        a.length, a.seen = distance(a.start, a.end), a.seen + b.seen
+        remove(pieces, after)
+
+
+def _add(form: Form, place: Point, inferred: bool) -> None:
+    if form.count < MAX_SIDES:
+        form.corners[form.count] = place
+        form.inferred_corners |= one_if(inferred) << form.count
+    form.count += 1
+
+
+def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
+    """Adds the corner between two sides, or the two ends of a short side that lies between them."""
+    place = meeting(a.line, b.line)
+    on, back = dot(minus(place, a.end), a.line.along), dot(minus(b.start, place), b.line.along)
+    gap = distance(a.end, b.start)
+    blunt = 2.5 + trail.width
+    if min(on + 0.4 * a.length, back + 0.4 * b.length) > 0:
+        if gap < blunt and max(on, back) < 5 * blunt and max(on, back) < min(a.length, b.length):
+            _add(form, place, False)
+            return True
+        if min(on, back) > -blunt and on < 0.8 * a.length and back < 0.8 * b.length:
+            hidden = not _is_rounded(trail, a, b, place)
+            form.support += 0 if hidden else 0.7 * (on + back)
+            _add(form, place, hidden)
+            return True
+    if gap < 2 or gap > 0.5 * min(a.length, b.length) or gap > 3 * blunt:
+        return False
+    _add(form, a.end, False)
+    _add(form, b.start, False)
+    form.support += 0.7 * gap
+    return True
+
+
+def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
+    """Whether the trail takes a short way round the inside of the corner."""
+    first = a.last % trail.count
+    steps = (b.first - first + trail.count) % trail.count
+    if not trail.closed and b.first < first:
+        return False
+    gap = distance(a.end, b.start)
+    if steps > 2.2 * gap + 3:
+        return False
+    middle = trail_at(trail, first + steps // 2)
+    return distance(middle, place) < distance(between(a.end, b.start, 0.5), place) + 0.5
+
+
+def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
+    """Sets the corners from the sides. `support` is the share of the outline that the trail follows."""
+    for index in range(pieces.count):
+        fit(trail, cython.address(pieces.at[index]), 64)
+    _bridge(trail, pieces)
+    if pieces.count < 3 or pieces.count > MAX_SIDES:
+        return False
+    form.count = form.inferred_corners = form.inferred_sides = form.frame_sides = 0
+    form.support = squares = seen = 0.0
+    for index in range(pieces.count):
+        side = cython.address(pieces.at[index])
+        before = cython.address(pieces.at[(index + pieces.count - 1) % pieces.count])
+        if not _add_corners(trail, before, side, form) or form.count > MAX_SIDES:
+            return False
+        bit = 1 << (form.count - 1)
+        form.frame_sides |= bit * side.on_frame
+        form.inferred_sides |= bit * (side.length - side.seen > max(5.0, 0.1 * side.length))
+        seen += side.seen
+        squares += side.seen * side.line.error * side.line.error * (not side.on_frame)
+    measure(form)
+    form.support = min((form.support + seen + 2 * form.count) / form.perimeter, 1.0)
+    form.error = sqrt(squares / seen)
+    form.cut = form.frame_sides != 0
+    return thickness(form) > 3 and is_simple(form)

@@ -1,0 +1,219 @@
+# The records that the sampler's kernels pass to each other, and the arithmetic of points and colours.
+#
+# Each kernel is a Python file, and the header of the same name gives its functions their C types.
+# Outlines run clockwise on the screen, so a side with direction (x, y) has the outward normal (y, -x).
+
+from libc.math cimport atan2, sqrt
+
+cdef enum:
+    MAX_POINTS = 32768  # of one outline
+    MAX_PIECES = 96  # straight pieces of one outline
+    MAX_SIDES = 30
+    MAX_FORMS = 2048  # shapes in one picture
+    MAX_REACH = 24  # of a probe, in pixels each way
+
+ctypedef struct Point:
+    double x
+    double y
+
+# Luma, and blue and red less luma: what BGR and YUV both give in a few additions.
+ctypedef struct Colour:
+    int luma
+    int blue
+    int red
+
+# A straight line fitted to points, with their root-mean-square distance from it.
+ctypedef struct Line:
+    Point centre
+    Point along
+    double error
+
+ctypedef struct Oval:
+    Point centre
+    Point along  # the longer axis
+    double major  # 0 if there is no such ellipse
+    double minor
+
+# Where a walk starts: a pixel of a region whose neighbour in the row lies outside it.
+ctypedef struct Seed:
+    int x
+    int y
+    int outward  # -1 or 1
+    Colour tone  # the region is the pixels within `radius` of this colour
+    double radius
+    double width  # of the edge's blur, in pixels
+
+# A run of points along a region's border.
+ctypedef struct Trail:
+    int count
+    bint closed
+    double width
+    Colour tone
+    int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
+    Point points[MAX_POINTS]
+
+# A walk in progress. It stands between a pixel of the region and one outside it.
+ctypedef struct Walker:
+    int x  # the pixel of the region
+    int y
+    int out_x  # from there to the other
+    int out_y
+    int hand  # 1 with the region on the right, -1 on the left
+    Colour tone
+    double radius
+    int within  # the two pixels' squared contrasts with `tone`
+    int beyond
+    double slope  # of the contrast across the edge, summed since the last review
+    double usual_slope
+    int on_frame  # steps along the edge of the frame
+    Point course  # at the last review
+    double turned  # radians in all
+    double least_turned
+    double most_turned
+    int straight  # reviews in a row without a turn
+    double credit  # the walk is given up when this runs out
+
+# A stretch of a trail. `last` may pass the end of a closed one.
+ctypedef struct Piece:
+    int first
+    int last
+    Line line
+    Point start
+    Point end
+    double length
+    double seen  # the part of `length` that the trail follows
+    bint on_frame
+
+ctypedef struct Pieces:
+    int count
+    Piece at[MAX_PIECES]
+
+# What a probe met on its way across an edge.
+ctypedef struct Crossing:
+    bint found
+    double offset  # outwards from where the edge was expected
+    double contrast
+    double width
+    Colour inside
+    Colour outside
+
+# What the probes of one shape add up to.
+ctypedef struct Tally:
+    int hits
+    int lost  # sides that were not found
+    int doubted  # a bit for each side that was found only in part
+    double length
+    double confirmed
+    double contrast
+    double width
+    Colour inside[64]
+    Colour outside[64]
+
+# A conjectured shape: a polygon, or an ellipse if it has no corners.
+ctypedef struct Form:
+    int count
+    Point corners[MAX_SIDES]
+    Oval oval
+    int inferred_corners  # a bit for each
+    int inferred_sides
+    int frame_sides
+    bint cut
+    bint stroke
+    Colour tone
+    int facing
+    Colour inside  # just within the outline
+    Colour outside
+    Colour colour
+    double contrast
+    double width
+    double error  # of the fit, in pixels
+    double support
+    double area
+    double perimeter
+    Point centre
+    Point low  # corners of the bounding box
+    Point high
+    int track  # the number of the track that it continues, or -1
+
+ctypedef struct Forms:
+    int count
+    Form at[MAX_FORMS]
+
+ctypedef Point* Points
+ctypedef Colour* Colours
+ctypedef double* Numbers
+
+
+cdef inline Point point(double x, double y) noexcept nogil:
+    cdef Point made
+    made.x = x
+    made.y = y
+    return made
+
+cdef inline Point minus(Point a, Point b) noexcept nogil:
+    return point(a.x - b.x, a.y - b.y)
+
+cdef inline Point moved(Point a, Point direction, double by) noexcept nogil:
+    return point(a.x + direction.x * by, a.y + direction.y * by)
+
+cdef inline Point between(Point a, Point b, double share) noexcept nogil:
+    return moved(a, minus(b, a), share)
+
+cdef inline Point outward(Point along) noexcept nogil:
+    return point(along.y, -along.x)
+
+cdef inline double dot(Point a, Point b) noexcept nogil:
+    return a.x * b.x + a.y * b.y
+
+cdef inline double cross(Point a, Point b) noexcept nogil:
+    return a.x * b.y - a.y * b.x
+
+cdef inline double distance(Point a, Point b) noexcept nogil:
+    return sqrt(dot(minus(a, b), minus(a, b)))
+
+cdef inline Point heading(Point a, Point b) noexcept nogil:
+    cdef double scale = 1 / (distance(a, b) + 1e-12)
+    return point((b.x - a.x) * scale, (b.y - a.y) * scale)
+
+# Radians from one direction to the next, positive at a convex corner. Good to 0.004, and quicker than atan2.
+cdef inline double turn(Point a, Point b) noexcept nogil:
+    cdef double x = dot(a, b), y = cross(a, b)
+    cdef double ratio = (abs(y) - abs(x)) / (abs(y) + abs(x) + 1e-12)
+    cdef double angle = 0.785398 + ratio * (1.058398 - 0.273 * abs(ratio))
+    angle = angle if x >= 0 else 3.141593 - angle
+    return angle if y >= 0 else -angle
+
+cdef inline int one_if(bint holds) noexcept nogil:
+    return holds != 0
+
+cdef inline int whole(double value) noexcept nogil:
+    return <int>value
+
+cdef inline int nearest(double value) noexcept nogil:
+    return <int>(value + 65536.5) - 65536
+
+cdef inline Point trail_at(Trail* trail, int index) noexcept nogil:
+    return trail.points[index if index < trail.count else index - trail.count]
+
+cdef inline Colour colour_of(int luma, int blue, int red) noexcept nogil:
+    cdef Colour made
+    made.luma = luma
+    made.blue = blue
+    made.red = red
+    return made
+
+cdef inline Colour change(Colour a, Colour b) noexcept nogil:
+    return colour_of(b.luma - a.luma, b.blue - a.blue, b.red - a.red)
+
+cdef inline Colour mixed(Colour a, Colour b) noexcept nogil:
+    return colour_of((a.luma + b.luma) >> 1, (a.blue + b.blue) >> 1, (a.red + b.red) >> 1)
+
+cdef inline int agreement(Colour a, Colour b) noexcept nogil:
+    return a.luma * b.luma + a.blue * b.blue + a.red * b.red
+
+# The square of the contrast between two colours.
+cdef inline int apart(Colour a, Colour b) noexcept nogil:
+    return agreement(change(a, b), change(a, b))
+
+cdef inline double contrast(Colour a, Colour b) noexcept nogil:
+    return sqrt(apart(a, b))

@@ -1,0 +1,16 @@
+from foveal.engine.shapes.frame cimport Frame
+from foveal.engine.shapes.records cimport Form, Forms, Trail
+from foveal.engine.shapes.seeds cimport Survey
+
+cdef class Search:
+    cdef Frame frame
+    cdef Survey survey
+    cdef Trail* trail
+    cdef Forms* forms
+    cdef long long limit
+    cdef bint cut_short
+
+cdef void scan(Search search, int row, int left, int right) noexcept nogil
+cdef void _pursue(Search search, int x, int y) noexcept nogil
+cdef void _mark_explained(Survey survey, Trail* trail) noexcept nogil
+cdef object _shape(Form* form)

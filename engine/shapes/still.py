@@ -1,0 +1,29 @@
+"""Shapes in one picture. Nothing is kept between calls, so any thread may make them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..picture import Picture, size_of
+from ..settings import Areas, ShapeSettings
+from .search import Search
+from .values import Polygon, Shapes
+
+DEFAULTS = ShapeSettings()
+EVERYWHERE = Areas()
+
+
+def find_shapes(picture: Picture, settings: ShapeSettings = DEFAULTS, areas: Areas = EVERYWHERE) -> Shapes:
+    """The polygons and ellipses of a BGR, grey or YUV picture, which is read in place."""
+    return Search(picture).run(settings, areas) if settings.enabled else Shapes()
+
+
+def find_polygons(image: Picture) -> list[Polygon]:
+    """The polygons of a BGR or grey `uint8` array."""
+    return find_shapes(image).polygons
+
+
+def looked_at(picture: Picture) -> NDArray[np.intp]:
+    """The x and y of each pixel that `find_shapes` reads, as an (n, 2) array."""
+    seen = np.zeros(size_of(picture)[::-1], np.uint8)
+    Search(picture, seen).run(DEFAULTS, EVERYWHERE)
+    return np.argwhere(seen)[:, ::-1]
