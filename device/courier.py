@@ -21,7 +21,7 @@ LATE_SECONDS = 5
 
 
 class Courier:
-    """An event leaves the outbox once the broker has acknowledged it, so it may arrive twice but never not."""
+    """An event leaves the outbox once the broker has acknowledged it, so it arrives at least once."""
 
     def __init__(self, outbox: Outbox, link: Link) -> None:
         self._outbox, self._link = outbox, link

@@ -183,7 +183,8 @@ class Link:
     def _hand_over(self, work: Callable[[], None]) -> None:
         while not self._closing.is_set():
             with suppress(queue.Full):
-                return self._waiting.put(work, timeout=0.2)
+                self._waiting.put(work, timeout=0.2)
+                return
 
     def _handle(self, message: Message, acknowledge: Callable[[], object]) -> None:
         try:

@@ -53,3 +53,21 @@ def _private_home(tmp_path_factory):
         patch.setenv("FOVEAL_MODELS", str(SHARED / "models" if SHARED.is_dir() else home))
         patch.delenv("STATE_DIRECTORY", raising=False)
         yield
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts `foveal` or `foveal-hub` in the background. Whatever is left running is killed afterwards."""
+    from .commands import Running
+
+    started = []
+
+    def launch(program, *arguments, **options):
+        started.append(Running(tmp_path / f"output-{len(started)}", program, *arguments, **options))
+        return started[-1]
+
+    yield launch
+    for running in started:
+        running.kill()
+    for running in started:
+        assert "Traceback" not in running.stderr, running.stderr
