@@ -1,13 +1,13 @@
 """What else tells people apart: their clothes, and where, when and beside what they are seen."""
 
 from collections.abc import Sequence
+from colorsys import rgb_to_hsv
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 
 from ..picture import Box, Picture, size_of
-from ..shapes.colours import colour_name
 from .frontend import Floats, Rect, centre_of, inside, resample, shared_area
 
 Beside: TypeAlias = Sequence[tuple[Box, Sequence[str]]]  # shapes' boxes, each with its concepts
@@ -20,7 +20,7 @@ _BINS = np.stack(np.meshgrid(np.arange(4) + 0.8, np.arange(-2, 3), np.arange(-2,
 
 
 class Cues(msgspec.Struct, frozen=True, array_like=True):
-    """`torso` is a histogram of colours. It is empty, and `wears` is None, when the clothes cannot be seen."""
+    """`torso` is a histogram of colours. It is empty, and `wears` None, when no clothes are seen."""
 
     torso: bytes = b""
     wears: str | None = None
@@ -51,10 +51,16 @@ def clothes(picture: Picture, face: Rect, others: Sequence[Rect] = ()) -> tuple[
     colours = resample(picture, seen, scale).reshape(-1, 3).astype(np.float32)
     places = np.clip(np.sqrt(colours) @ _AXES.T, _BINS.min(axis=0), _BINS.max(axis=0))
     counts = np.exp(-2 * np.square(places[:, None] - _BINS).sum(axis=2)).sum(axis=0)
-    blue, green, red = np.median(colours, axis=0)
-    luma = (blue + 2 * green + red) / 4
     histogram = np.rint(255 * np.sqrt(counts / counts.sum())).astype(np.uint8)
-    return histogram.tobytes(), colour_name(int(luma), int(blue - luma), int(red - luma))
+    return histogram.tobytes(), _shade(*np.median(colours, axis=0).tolist())
+
+
+def _shade(blue: float, green: float, red: float) -> str:
+    """Few and broad names, so that one garment keeps its name as the light changes."""
+    hue, saturation, value = rgb_to_hsv(red, green, blue)
+    if saturation < 0.3 or value < 40:
+        return "Dark" if value < 100 else "Light"
+    return ("Red", "Yellow", "Green", "Blue", "Blue", "Purple")[round(hue * 6) % 6]
 
 
 def _is_monochrome(image: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""The interface of a front end: it finds faces, turns one into a vector, and knows what a likeness is worth."""
+"""A front end finds faces, turns one into a vector, and knows what a likeness is worth."""
 
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias

@@ -39,7 +39,7 @@ def look_of_crop(front_end: FrontEnd, crop: bytes) -> Look:
 
 
 def fused(views: list[Look]) -> Look:
-    """One look from several views of a face. The clearer count for more; the last gives the place and cues."""
+    """One look from several views of a face. The clearer count for more; the last gives the place."""
     fidelities = np.array([view.fidelity for view in views], np.float32)
     weights = fidelities**2
     total = weights @ np.array([view.vector for view in views])

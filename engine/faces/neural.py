@@ -42,7 +42,7 @@ class NeuralFrontEnd:
     def embed(self, portrait: Pixels) -> tuple[Floats, float]:
         vector = self._embedder.feature(enlarged(portrait)[24:-24, 24:-24]).ravel()
         length = float(np.linalg.norm(vector))
-        # The raw vector is longer the clearer the face: about 7 for a blur or a full profile, 12 for a portrait.
+        # The clearer the face, the longer the raw vector: about 7 for a blur or a profile, 12 for a portrait.
         return (vector / length).astype(np.float32), min(max((length - 4) / 9, 0.2), 0.9)
 
     def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:

@@ -54,7 +54,10 @@ class Keepsake:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """All that people have said of one face. It needs a crop or a memo unless the face is already held."""
+    """All that people have said of one face. It needs a crop or a memo unless the face is already held.
+
+    `age` is how many seconds ago it was seen. Without it, the face's clothes count for nothing.
+    """
 
     id: str
     crop: bytes | None = None
@@ -62,6 +65,7 @@ class Example:
     person: str | None = None
     not_people: frozenset[str] = frozenset()
     is_face: bool = True
+    age: float | None = None
 
 
 class NoFaceError(FovealError):
