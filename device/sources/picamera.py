@@ -7,8 +7,8 @@ from typing import Any
 
 from ...engine.errors import FovealError
 from ...engine.picture import Pixels, Yuv
-from . import live
-from .live import HopelessError, Shot
+from . import reader
+from .reader import HopelessError, Shot
 from .settings import SourceSettings
 
 DEFAULT_SIZE = (800, 600)
@@ -59,7 +59,7 @@ class PiCamera:
     def grab(self) -> None:
         self._release_untaken()
         try:
-            self._request = self._camera.capture_request(wait=live.STALL_SECONDS)
+            self._request = self._camera.capture_request(wait=reader.STALL_SECONDS)
         except TimeoutError:
             self._camera.cancel_all_and_flush()  # or stopping would queue behind the capture
             raise FovealError("the picture stopped coming; check the cable") from None

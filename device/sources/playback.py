@@ -9,10 +9,13 @@ from ...engine.errors import FovealError
 from ...engine.picture import Pixels
 from .source import TICK_SECONDS, Frame, Source
 
+DEFAULT_FPS = 30.0
+
 
 class Still(NamedTuple):
     """A frame not yet decoded, so that skipping it costs little. `load` gives None if it is unreadable."""
 
+    number: int
     start: float
     end: float
     load: Callable[[], Pixels | None]
@@ -29,7 +32,7 @@ class Playback(Source):
         paced = self.live or self.settings.realtime
         began: float | None = None  # the clock starts with the first frame
         heard = time.monotonic()
-        for index, still in enumerate(self._repeated()):
+        for still in self._repeated():
             # A decoder slower than the clock would never catch up, so it still shows a frame now and then.
             overdue = time.monotonic() - heard > TICK_SECONDS
             if paced and began is not None:
@@ -42,17 +45,19 @@ class Playback(Source):
             if picture is not None and began is None:
                 began = time.monotonic() - still.start
             if picture is not None or overdue:
-                yield None if picture is None else Frame(picture, index, still.start, still.file)
+                yield None if picture is None else Frame(picture, still.number, still.start, still.file)
                 heard = time.monotonic()
 
     def _repeated(self) -> Iterator[Still]:
-        offset = 0.0
+        count, offset = 0, 0.0
         while True:
             still = None
             for still in self._stills():
-                yield still._replace(start=offset + still.start, end=offset + still.end)
+                yield Still(
+                    count + still.number, offset + still.start, offset + still.end, still.load, still.file
+                )
             if not self.settings.loop:
                 return
             if still is None:
                 raise FovealError(f"{self.name}: it holds no frame that can be read")
-            offset += still.end
+            count, offset = count + still.number + 1, offset + still.end

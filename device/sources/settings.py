@@ -1,5 +1,6 @@
 """What users can set about a source. Light to import: it needs neither numpy nor OpenCV."""
 
+import re
 from typing import Annotated, Literal
 
 import msgspec
@@ -31,11 +32,12 @@ class SourceSettings(Settings, frozen=True):
 
 
 def public_name(address: str) -> str:
-    """An address that is safe to show. A URL loses its user, password and query, which may hold another."""
+    """An address that is safe to show. Of a URL, only the host and port: a secret may be anywhere else."""
     scheme, separator, rest = address.partition("://")
+    login, _, place = (rest if separator else address).rpartition("@")
     if not separator:
-        return address.rpartition("@")[2] if ":" in address.rpartition("@")[0] else address
-    place = rest.rpartition("@")[2]
-    for mark in "?&;=":
-        place = place.partition(mark)[0]
-    return f"{scheme}://{place}"
+        return re.sub(r"\?.*=.*", "", place if ":" in login else address)  # it may be a mistyped URL
+    if "?" in login:
+        return f"{scheme}://…"  # that @ may be within a secret in the query
+    host = re.match(r"(\[[\w:.%]*\]|[\w.-]*)(:\d+(?=[/?#]|$))?", place)
+    return f"{scheme}://{host[0] if host else ''}"

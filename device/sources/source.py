@@ -79,15 +79,20 @@ class Source(ABC):
     def _is_hot(self) -> bool:
         if time.monotonic() >= self._next_reading:
             self._next_reading = time.monotonic() + 2
-            try:
-                degrees = int(THERMOMETER.read_bytes()) / 1000
-            except (OSError, ValueError):
-                degrees = 0
+            degrees = temperature() or 0
             hot = degrees >= (COOL if self.hot else HOT)
             if hot and not self.hot:
                 log.warning("The processor is at %.0f °C: skipping frames until it cools.", degrees)
             self.hot = hot
         return self.hot
+
+
+def temperature() -> float | None:
+    """The processor's temperature in °C, where the board tells it."""
+    try:
+        return int(THERMOMETER.read_bytes()) / 1000
+    except (OSError, ValueError):
+        return None
 
 
 def _turned(picture: Picture, settings: SourceSettings) -> Picture:

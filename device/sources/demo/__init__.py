@@ -7,12 +7,13 @@ from functools import partial
 from ....engine.errors import FovealError
 from ..playback import Playback, Still
 from ..settings import SourceSettings
-from .people import CAST, portrait
+from .cast import CAST
+from .people import portrait
 from .scene import DEFAULT_SIZE, VIEWS, Scene
 
 __all__ = ["CAST", "Demo", "Scene", "portrait"]
 
-DEFAULT_FPS = 15.0
+FPS = 15.0
 
 
 class Demo(Playback):
@@ -26,6 +27,6 @@ class Demo(Playback):
         self._scene = Scene(int(view), settings.size or DEFAULT_SIZE)
 
     def _stills(self) -> Iterator[Still]:
-        fps = self.settings.fps or DEFAULT_FPS
+        fps = self.settings.fps or FPS
         for index in itertools.count():
-            yield Still(index / fps, (index + 1) / fps, partial(self._scene.draw, index / fps))
+            yield Still(index, index / fps, (index + 1) / fps, partial(self._scene.draw, index / fps))

@@ -9,7 +9,8 @@ import numpy as np
 
 from ....engine.picture import Box, Pixels
 from .canvas import SHIFT, Colour, Points, fixed, mix, oval, rgb
-from .people import CAST, FACE_BOX, sprite_of
+from .cast import CAST
+from .people import FACE_BOX, sprite_of
 
 DEFAULT_SIZE = (960, 540)
 STAGE = (960, 540)  # the least that any size shows, in the scene's units
