@@ -1,0 +1,103 @@
+"""Lets a command call the hub's offered functions: in the running hub if there is one, and else here."""
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self, get_type_hints
+
+import msgspec
+
+from ..device.control import MAX_ORDER_BYTES, send_order
+from ..device.state import StateInUseError
+from ..device.store.database import DamagedStoreError
+from ..engine.errors import FovealError
+from .config import HubConfig
+from .part import HubPart
+
+if TYPE_CHECKING:
+    from .hub import Hub
+
+WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
+PAUSE_SECONDS = 0.05
+
+
+class Order(msgspec.Struct):
+    function: str
+    keys: dict[str, Any]
+
+
+class Outcome(msgspec.Struct):
+    result: Any = None
+    error: str | None = None
+
+
+def answer(parts: Mapping[str, HubPart], order: bytes) -> bytes:
+    """Carries out an encoded `Order`, and returns its encoded `Outcome`."""
+    try:
+        outcome = Outcome(_carry_out(parts, order))
+    except DamagedStoreError:
+        raise
+    except FovealError as error:
+        outcome = Outcome(error=str(error))
+    return msgspec.msgpack.encode(outcome)
+
+
+def _carry_out(parts: Mapping[str, HubPart], encoded: bytes) -> Any:
+    try:
+        order = msgspec.msgpack.decode(encoded, type=Order)
+        part, _, name = order.function.partition(".")
+        function: Any = getattr(parts.get(part), name, None)
+        hints = get_type_hints(function) if hasattr(function, "offered") else None
+        if hints is None or order.keys.keys() - hints.keys():
+            raise FovealError("The running hub is of another version. Restart it.")
+        keys = {key: msgspec.convert(value, hints[key]) for key, value in order.keys.items()}
+    except msgspec.DecodeError as error:
+        raise FovealError(f"The hub cannot take that order: {error}.") from None
+    return function(**keys)
+
+
+class Caller:
+    """`call("people.list", most=5)`. Results come back as plain values. Use it as a context manager."""
+
+    def __init__(self, config: HubConfig) -> None:
+        self._config, self._folder = config, config.folder
+        self._hub: Hub | None = None
+
+    def __call__(self, function: str, /, **keys: Any) -> Any:
+        try:
+            order = msgspec.msgpack.encode(Order(function, keys))
+        except (UnicodeEncodeError, OverflowError):
+            raise FovealError("An argument holds bytes that are not text, or too large a number.") from None
+        if len(order) >= MAX_ORDER_BYTES:
+            raise FovealError(f"That is over the limit of {MAX_ORDER_BYTES // 2**20} MB for one command.")
+        outcome = msgspec.msgpack.decode(self._give(order), type=Outcome)
+        if outcome.error:
+            raise FovealError(outcome.error)
+        return outcome.result
+
+    def _give(self, order: bytes) -> bytes:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while self._hub is None:
+            if self._folder.is_dir() and (reply := send_order(self._folder, order)):
+                return reply
+            from .assembly import open_hub
+
+            try:
+                self._hub = open_hub(self._config, online=False)
+            except StateInUseError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(PAUSE_SECONDS)
+        return answer(self._hub.parts, order)
+
+    def pause(self) -> None:
+        """Lets the hub get on, between two questions about work that takes time."""
+        if self._hub:
+            self._hub.step()
+        time.sleep(PAUSE_SECONDS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._hub:
+            self._hub.close()
