@@ -5,6 +5,7 @@ from .base import CommandTable
 COMMANDS = {
     "run": "run:run",
     "look": "look:look",
+    "learn": "learn:learn",
     "enrol": "enrol:enrol",
     "people": "people:people",
     "sightings": "people:sightings",

@@ -375,7 +375,12 @@ def solve_each(rule: Rule, cases: list[tuple[Run, tuple[Any, ...]]]) -> tuple[li
     for index in range(len(cases)):
         run, args = cases[index]
         run.work = 0
-        rule.solve(run, args, found)
+        try:
+            rule.solve(run, args, found)
+        except FovealError:
+            run.known.clear()  # the calls that were under way would look like runaway recursion
+            run.depth = 0
+            raise
         for _ in range(len(found) - len(owners)):
             owners.append(index)
     return owners, found

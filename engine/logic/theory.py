@@ -1,6 +1,7 @@
 """A theory: Prolog text whose concepts name shapes and pictures."""
 
 import re
+import unicodedata
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -8,12 +9,13 @@ from typing import Any, Self
 from msgspec import Struct
 
 from ..errors import FovealError
+from ..files import read_text
 from ..shapes.values import Shapes
 from .compiler import Program, show_key
 from .geometry import figures_of
 from .library import LIBRARY, TESTS
 from .machine import Run, holding
-from .parser import MAX_CHARACTERS, parse
+from .parser import parse
 from .primitives import PRIMITIVES, PROPERTIES
 from .terms import Clause, Key, Var, calls, variables
 
@@ -64,13 +66,7 @@ class Theory:
     @classmethod
     def load(cls, path: Path | str) -> Self:
         """Compiles a file."""
-        try:
-            with Path(path).open(encoding="utf-8-sig") as file:
-                return cls(file.read(MAX_CHARACTERS + 1), str(path))
-        except UnicodeDecodeError:
-            raise FovealError(f"{path} is not UTF-8 text. Save the theory as UTF-8.") from None
-        except OSError as error:
-            raise FovealError(f"Cannot read the theory {path}: {error.strerror}.") from None
+        return cls(read_text(Path(path)), str(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Theory, (self.text, self.origin)  # so that it can cross to a worker process
@@ -86,11 +82,42 @@ class Theory:
             found.update(names)
         return Verdict([name for name in self.concepts if name in found], by_shape)
 
+    def find(self, typed: str) -> str | None:
+        """The concept that a person means, whatever case they type and whether with spaces or underscores."""
+        if typed in self.concepts:
+            return typed
+        return next((name for name in self.concepts if _folded(name) == _folded(typed)), None)
+
+    def why(self, shapes: Shapes, concept: str | None = None) -> list[str]:
+        """The proof of each concept that holds. For a named one, also the test that each shape fails."""
+        from .proofs import explain
+
+        keys = self.concept_keys if concept is None else self._keys_of(concept)
+        return explain(self.program, figures_of(shapes), keys, failures=concept is not None)
+
+    def in_words(self, concept: str) -> str:
+        """A concept's rules in plain English."""
+        from .words import in_words
+
+        return " ".join(
+            in_words(self.program, self.program.definitions[key]) for key in self._keys_of(concept)
+        )
+
+    def _keys_of(self, concept: str) -> list[Key]:
+        if (name := self.find(concept)) is None:
+            known = ", ".join(self.concepts[:30]) + (", ..." if len(self.concepts) > 30 else "")
+            raise FovealError(f"There is no concept {concept!r} in {self.origin}. It has: {known or 'none'}.")
+        return [key for key in self.concept_keys if key[0] == name]
+
 
 @cache
 def builtin_theory() -> Theory:
     """The concepts that Foveal knows before it is taught any."""
     return Theory(BUILTIN_FILE.read_text(encoding="utf-8"), "the built-in theory")
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
 
 
 def _is_concept(key: Key, definition: list[Clause]) -> bool:

@@ -1,0 +1,206 @@
+"""Teaches a visual concept: turns pictures into a task for the learner, and its result into a theory."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..errors import FovealError
+from ..shapes.values import Shapes
+from .compiler import Program
+from .geometry import Figure, figures_of
+from .learner.induce import Result, induce, tidy
+from .learner.metarules import Metarule, parse_metarules
+from .learner.task import Case, Clock, Progress, Task, choice_bits
+from .library import LIBRARY
+from .primitives import PRIMITIVES
+from .terms import Clause, Compound, Key, calls, show_clause, variables
+from .theory import HEADER, Theory
+
+MAX_NAME = 100
+MAX_LISTED = 10  # examples named in one note
+# A rule about where a shape happens to be would not carry over to another picture.
+UNLEARNED = {("centre", 3), ("in_zone", 2), ("side_length", 2)}
+
+
+class Example(Struct, frozen=True):
+    """A picture. With `focus`, the id of one of its shapes, the label is about that shape alone."""
+
+    name: str
+    shapes: Shapes
+    focus: str | None = None
+
+
+class Learned(Struct, frozen=True):
+    """`theory` is the background with the new `concept`, whose clauses are `rules`.
+
+    `accuracy` is on all the examples given, and `wrong` names those that count against it.
+    """
+
+    theory: Theory
+    concept: str
+    rules: str
+    accuracy: float
+    wrong: list[str]
+    notes: list[str]
+
+
+def concept_name(typed: str, background: Theory | None = None) -> str:
+    """A name in its usual form: that of a known concept, if it differs from one only in case or spacing."""
+    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable() or not any(map(str.isalnum, name)):
+        raise FovealError(
+            f"A concept's name must be 1 to {MAX_NAME} printable characters, with a letter or digit."
+        )
+    if any((name, arity) in PRIMITIVES or (name, arity) in LIBRARY for arity in (0, 1)):
+        raise FovealError(f"{name} is the name of a primitive. Choose another for the concept.")
+    return (background and background.find(name)) or name
+
+
+def learn_concept(
+    name: str,
+    yes: Sequence[Example],
+    no: Sequence[Example],
+    background: Theory | None = None,
+    seconds: float = 30,
+    progress: Callable[[Progress], object] | None = None,
+) -> Learned:
+    """Learns a concept from the primitives and the background. An old one of that name is replaced."""
+    clock = Clock(seconds, progress)
+    background = background or Theory.parse(HEADER)
+    name = concept_name(name, background)
+    if not yes or not no:
+        raise FovealError("Learning needs at least one example of the concept and one that is not.")
+    examples = [*yes, *no]
+    old = {(name, 0), (name, 1)}
+    # Other concepts may rely on the old one, and then the new one must take the same arguments.
+    needed = {g.key for c in background.clauses if c.head.key not in old for g in calls(c.body)} & old
+    arity = int((name, 1) in needed or any(example.focus is not None for example in examples))
+    cases = [_case(example, index < len(yes), arity) for index, example in enumerate(examples)]
+    usable = [case for case in cases if not case.positive or (case.world and case.choices)]
+    if not any(case.positive for case in usable):
+        raise FovealError(
+            f"No whole shape was found in any example of {name}: {_listed([e.name for e in yes])}."
+        )
+    program = _without(background, old)
+    task = Task((name, arity), usable, program, _predicates(program, background), _metarules(), _is_figure)
+    result = induce(task, clock)
+    clauses = result.clauses if needed or arity else _about_a_shape(result.clauses)
+    if (name, 0) in needed and arity:
+        raise FovealError(
+            f"Other concepts use {name} for a whole picture, so its examples cannot be single shapes."
+        )
+    rules = "".join(show_clause(clause) + "\n" for clause in clauses)
+    theory = Theory.parse(_replaced(background, old, rules), f"the theory with {name}")
+    whole = Task(task.target, cases, program, (), (), _is_figure)
+    covered = whole.covered(result.clauses)
+    wrong = [e.name for e, case, got in zip(examples, cases, covered, strict=True) if got != case.positive]
+    notes = [*_notes_on_examples(examples, cases), *_notes_on_result(result, task, clock, wrong)]
+    return Learned(theory, name, rules, 1 - len(wrong) / len(examples), wrong, notes)
+
+
+def _is_figure(value: object) -> bool:
+    return type(value) is Figure
+
+
+@cache
+def _metarules() -> list[Metarule]:
+    text = Path(__file__).with_name("metarules.pl").read_text(encoding="utf-8")
+    return parse_metarules(text, Program((), PRIMITIVES, "the primitives"))
+
+
+def _case(example: Example, positive: bool, arity: int) -> Case:
+    world = figures_of(example.shapes)
+    if not arity:
+        return Case(world, ((),), positive)
+    return Case(world, tuple((f,) for f in world if example.focus in (None, f.shape.id)), positive)
+
+
+def _without(background: Theory, hidden: set[Key]) -> Program:
+    """The background, less some predicates and all that depend on them."""
+    callers = defaultdict(set)
+    for clause in background.clauses:
+        for goal in calls(clause.body):
+            callers[goal.key].add(clause.head.key)
+    hidden, waiting = set(hidden), list(hidden)
+    while waiting:
+        found = callers[waiting.pop()] - hidden
+        hidden |= found
+        waiting += found
+    return Program((c for c in background.clauses if c.head.key not in hidden), PRIMITIVES, background.origin)
+
+
+def _predicates(program: Program, background: Theory) -> list[Key]:
+    """In order of preference: concepts that name one test, sides and colour, other concepts, the rest."""
+    known = [key for key in program.definitions if key[1] > 1 or key in background.concept_keys]
+    plain = [key for key in known if sum(len(clause.body) for clause in program.definitions[key]) == 1]
+    ordered = dict.fromkeys([*plain, ("sides", 2), ("colour", 2), *known, *PRIMITIVES])
+    return [key for key in ordered if key not in UNLEARNED]
+
+
+def _about_a_shape(clauses: list[Clause]) -> list[Clause]:
+    """Rules that each say "some shape is such and such", as rules that name that shape. Others are kept."""
+    named = []
+    for clause in clauses:
+        first, *rest = clause.body
+        if first.key != ("shape", 1):
+            return clauses
+        linked = set(first.args)
+        for goal in rest:
+            if linked.isdisjoint(variables(goal)):
+                return clauses
+            linked.update(variables(goal))
+        # A negation or a count cannot find the shape by itself, should a caller leave that open.
+        body = rest if rest and rest[0] in calls(tuple(rest[:1])) else clause.body
+        named.append(tidy(Clause(Compound(clause.head.name, first.args), tuple(body))))
+    return named
+
+
+def _replaced(background: Theory, old: set[Key], rules: str) -> str:
+    """The background's text, comments and all, with new rules in place of the old ones or at its end."""
+    text, pieces, position = background.text, [], 0
+    for start, end in (clause.span for clause in background.clauses if clause.head.key in old):
+        pieces += [text[position:start], rules]
+        rules, position = "", end + text.startswith("\n", end)
+    text = "".join([*pieces, text[position:]])
+    text += "\n" * (not text.endswith("\n")) + rules
+    return text if re.match("% Foveal theory", text) else HEADER + text
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
+    return ", ".join(names[:MAX_LISTED]) + more
+
+
+def _notes_on_examples(examples: Sequence[Example], cases: Sequence[Case]) -> Iterator[str]:
+    alike: dict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    empty = []
+    for example, case in zip(examples, cases, strict=True):
+        if not (case.world and case.choices):
+            empty.append(example.name)
+            continue
+        seen = frozenset(
+            (f.sides, f.shape.colour, round(f.x), round(f.y), round(f.size), f.shape.id == example.focus)
+            for f in case.world
+        )
+        alike[seen][case.positive].append(example.name)
+    if empty:
+        yield f"No whole shape was found in {_listed(empty)}."
+    if clashes := [f"{yes[0]} and {no[0]}" for no, yes in alike.values() if yes and no]:
+        yield f"These contradict each other, showing the same shapes as both yes and no: {_listed(clashes)}."
+
+
+def _notes_on_result(result: Result, task: Task, clock: Clock, wrong: list[str]) -> Iterator[str]:
+    if clock.expired:
+        yield f"The search was stopped after {clock.seconds:g} s; this is the best rule that it had found."
+    if wrong:
+        yield (
+            f"No rule that was found fits every example. Check the labels of {_listed(wrong)}; "
+            "if they are right, the primitives may be unable to express this concept."
+        )
+    if result.bits > 2 * choice_bits(sum(case.positive for case in task.cases), len(task.cases)):
+        yield "So few examples could fit a rule this long by chance. Read it, and add near misses if need be."

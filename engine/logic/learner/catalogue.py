@@ -1,0 +1,262 @@
+"""Every way to instantiate each metarule with background predicates, and what each proves.
+
+A goal that is still open is a question about some values, such as P(s1) or P(s1, s2). The catalogue numbers
+the questions that the examples can lead to, and runs each instance once over all of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from ...errors import FovealError
+from ..library import Row
+from ..machine import Rule, Run, solve_each
+from ..terms import CONTROL, Compound, Key, Var, calls, substitute, variables
+from .metarules import Metarule, is_constant
+from .task import Clock, Task
+from .thresholds import Array, distances, least_by_owner
+
+MAX_HOPS = 4  # from an example's arguments to the things that a rule describes
+MAX_ANSWERS = 30_000  # a relation that holds more often than this says too little to be worth following
+MAX_CONSTANTS = 40  # for one argument of a predicate
+CENTRES = 24  # tried for each `near`
+
+
+class Instance(Struct, frozen=True):
+    """A metarule's fixed goals, with predicates and constants chosen.
+
+    Its answer i is to question `owners[i]`, opens the questions `opens[i]`, and measures `values[i]`.
+    """
+
+    goals: tuple[Compound, ...]
+    rank: int
+    owners: Array
+    opens: Array
+    values: Array
+
+
+class Block(Struct, frozen=True):
+    """A metarule's instances. `table` has a row for each question and a column for each test.
+
+    A test is an instance, with a centre if it needs one. The table says whether it holds or, under a
+    threshold, its least distance.
+    """
+
+    instances: list[Instance]
+    centres: list[float]
+    ranks: Array
+    table: Array
+
+
+class _Query(Struct):
+    rule: Rule
+    asked: int = 0
+    owners: list[int] = []
+    rows: list[Row] = []
+
+
+class Catalogue:
+    def __init__(self, task: Task, clock: Clock) -> None:
+        self.task, self.clock = task, clock
+        self.metarules = [rule for rule in task.metarules if not rule.recursive]
+        self.questions: dict[int, dict[tuple[Run, Row], int]] = defaultdict(dict)  # by arity
+        self._runs = {id(case.world): Run(case.world) for case in task.cases}
+        self._samples: dict[Key, Row | None] = {}
+        self._constants: dict[tuple[Key, int], Row] = {}
+        self._queries: dict[object, _Query] = {}
+        self._blocks: dict[Metarule, Block] = {}
+        asked = self.questions[task.target[1]]
+        self.roots = np.array(
+            [
+                (index, asked.setdefault((self._runs[id(case.world)], args), len(asked)))
+                for index, case in enumerate(task.cases)
+                for args in case.choices
+            ],
+            int,
+        ).reshape(-1, 2)
+        for _ in range(MAX_HOPS):
+            if not self._hop():
+                break
+
+    def _hop(self) -> bool:
+        """Adds the questions that metarules open from the present ones. Returns whether there were any."""
+        before = sum(map(len, self.questions.values()))
+        for rule in self.metarules:
+            if any(slot.args != rule.head.args for slot in rule.slots):
+                asked = list(self.questions[len(rule.head.args)])
+                for *_, owners, rows in self._answers(rule):
+                    for slot, opened in zip(rule.slots, _opened(rule, asked, owners, rows), strict=True):
+                        known = self.questions[len(slot.args)]
+                        for question in opened:
+                            known.setdefault(question, len(known))
+        return sum(map(len, self.questions.values())) > before
+
+    def block(self, rule: Metarule) -> Block:
+        if rule not in self._blocks:
+            instances = sorted(self._instances(rule), key=lambda instance: instance.rank)
+            count = len(self.questions[len(rule.head.args)])
+            self._blocks[rule] = (_measures if rule.threshold else _tests)(rule, instances, count)
+        return self._blocks[rule]
+
+    def _instances(self, rule: Metarule) -> Iterator[Instance]:
+        asked = list(self.questions[len(rule.head.args)])
+        for goals, rank, owners, rows in self._answers(rule):
+            if all(slot.args == rule.head.args for slot in rule.slots):
+                opens = np.repeat(np.array(owners)[:, None], len(rule.slots), axis=1)
+            else:
+                pairs = zip(rule.slots, _opened(rule, asked, owners, rows), strict=True)
+                opens = np.array([[self.questions[len(s.args)].get(q, -1) for q in qs] for s, qs in pairs]).T
+            values = np.array([row[-1] for row in rows], float) if rule.threshold else np.zeros(len(rows))
+            constants = _constants(rule)
+            groups = defaultdict(list)
+            for index in np.flatnonzero((opens >= 0).all(axis=1)).tolist():
+                groups[rows[index][: len(constants)]].append(index)
+            for choice, kept in sorted(groups.items(), key=lambda group: -len(group[1]))[: MAX_CONSTANTS * 4]:
+                chosen = dict(zip(constants, choice, strict=True))
+                if all(type(value) in (str, int) for value in choice):
+                    filled = tuple(substitute(goal, chosen) for goal in goals)
+                    yield Instance(filled, rank, np.array(owners)[kept], opens[kept], values[kept])
+
+    def _answers(self, rule: Metarule) -> Iterator[tuple[tuple[Compound, ...], int, list[int], list[Row]]]:
+        """For each choice of predicates that proves anything: its goals, rank, and answers by question."""
+        asked = list(self.questions[len(rule.head.args)])
+        kinds = {var: {_kind(args[place]) for _, args in asked} for place, var in enumerate(rule.head.args)}
+        outputs = _outputs(rule)
+        for names in self._choices(rule, list(calls(rule.fixed)), {}, kinds) if asked else ():
+            self.clock.check()
+            goals = tuple(substitute(goal, names) for goal in rule.fixed)
+            key = rule.head.args, goals, outputs
+            with suppress(FovealError):  # the predicates cannot be called in this way
+                if key not in self._queries:
+                    ordered = [step for goal in goals for step in (*self._generators(goal), goal)]
+                    self._queries[key] = _Query(self.task.background.query(key[0], ordered, outputs))
+                query = self._queries[key]
+                owners, rows = solve_each(query.rule, asked[query.asked :])
+                query.owners += [query.asked + owner for owner in owners]
+                query.rows += rows
+                query.asked = len(asked)
+                if rule.threshold and any(_kind(row[-1]) is not float for row in query.rows):
+                    continue
+                if 0 < len(query.rows) <= MAX_ANSWERS + 20 * len(asked) * (len(rule.slots) < 2):
+                    rank = sum(self._ranks[goal.key] for goal in calls(goals) if goal.key in self._ranks)
+                    yield goals, rank, query.owners, query.rows
+
+    @property
+    def _ranks(self) -> dict[Key, int]:
+        """The predicates that are true of anything, in order of preference."""
+        if not self._samples:
+            self._samples = {key: self._sample(key) for key in self.task.predicates}
+            self._useful = {
+                key: rank for rank, (key, row) in enumerate(self._samples.items()) if row is not None
+            }
+        return self._useful
+
+    def _all_answers(self, key: Key) -> Iterator[Row]:
+        source = self.task.background.predicate(key, (False,) * key[1])
+        for run in self._runs.values():
+            yield from source.answers(Run(run.world), (None,) * key[1])
+
+    def _sample(self, key: Key) -> Row | None:
+        """One answer, to show the types of the arguments. It is all None if they cannot be found so."""
+        self.clock.check()
+        try:
+            return next(self._all_answers(key), None)
+        except FovealError:
+            return (None,) * key[1]
+
+    def _choices(
+        self, rule: Metarule, goals: list[Compound], names: dict[Var, str], kinds: dict[Var, set[type]]
+    ) -> Iterator[dict[Var, str]]:
+        """Each way to name the unknown predicates so that the types of their arguments agree."""
+        if not goals:
+            yield names
+            return
+        goal, *rest = goals
+        if type(goal.name) is str:
+            yield from self._choices(rule, rest, names, kinds)
+            return
+        for key in self._ranks:
+            if key[1] == len(goal.args) and names.get(goal.name, key[0]) == key[0]:
+                pairs = zip(goal.args, self._samples[key] or (), strict=True)
+                typed = [(arg, value) for arg, value in pairs if value is not None and type(arg) is Var]
+                if all(self._fits(rule, arg, value, kinds) for arg, value in typed):
+                    narrower = kinds | {arg: {_kind(value)} for arg, value in typed}
+                    yield from self._choices(rule, rest, names | {goal.name: key[0]}, narrower)
+
+    def _fits(self, rule: Metarule, variable: Var, value: Any, kinds: dict[Var, set[type]]) -> bool:
+        if variable in kinds:
+            return _kind(value) in kinds[variable]
+        if is_constant(variable):
+            return type(value) in (str, int)
+        if rule.threshold and variable == rule.threshold.args[0]:
+            return _kind(value) is float
+        return self.task.is_object(value)
+
+    def _generators(self, goal: Compound) -> Iterator[Compound]:
+        """Goals that try each constant under a negation or a count, where no answer could reveal it."""
+        for inner in calls((goal,)) if goal.key in CONTROL else ():
+            for place, arg in enumerate(inner.args):
+                if is_constant(arg):
+                    if (inner.key, place) not in self._constants:
+                        seen = dict.fromkeys(row[place] for row in self._all_answers(inner.key))
+                        self._constants[inner.key, place] = tuple(islice(seen, MAX_CONSTANTS))
+                    yield Compound("member", (arg, self._constants[inner.key, place]))
+
+
+def _kind(value: Any) -> type:
+    return float if type(value) is int else type(value)
+
+
+def _constants(rule: Metarule) -> list[Var]:
+    return [variable for variable in dict.fromkeys(variables(*rule.fixed)) if is_constant(variable)]
+
+
+def _outputs(rule: Metarule) -> tuple[Var, ...]:
+    """The columns of an answer: the constants, each slot's arguments, then the measure."""
+    return (*_constants(rule), *variables(*rule.slots), *(rule.threshold.args[:1] if rule.threshold else ()))
+
+
+def _opened(
+    rule: Metarule, asked: Sequence[tuple[Run, Row]], owners: list[int], rows: list[Row]
+) -> Iterator[list[tuple[Run, Row]]]:
+    """For each slot, the question that each answer opens there."""
+    start = len(_constants(rule))
+    for slot in rule.slots:
+        end = start + len(slot.args)
+        yield [(asked[owner][0], row[start:end]) for owner, row in zip(owners, rows, strict=True)]
+        start = end
+
+
+def _tests(rule: Metarule, instances: list[Instance], count: int) -> Block:
+    distinct: dict[bytes, Instance] = {}
+    for instance in instances:
+        distinct.setdefault(instance.owners.tobytes() + instance.opens.tobytes(), instance)
+    instances = list(distinct.values())
+    table = np.zeros((count, len(instances)), bool)
+    for column, instance in enumerate(instances):
+        table[instance.owners, column] = True
+    return Block(instances, [0.0] * len(instances), np.array([i.rank for i in instances]), table)
+
+
+def _measures(rule: Metarule, instances: list[Instance], count: int) -> Block:
+    test = rule.threshold.name if rule.threshold else ""
+    tests, centres, columns, seen = [], [], [np.empty((count, 0))], set()
+    for instance in instances:
+        values = np.sort(instance.values)
+        if (
+            values[0] < values[-1]
+            and (key := instance.owners.tobytes() + instance.values.tobytes()) not in seen
+        ):
+            seen.add(key)
+            picks = np.linspace(0, len(values) - 1, CENTRES + 2).astype(int)[1:-1] if test == "near" else [0]
+            tried = sorted(set(values[picks].tolist()))
+            apart = distances(test, instance.values[:, None], np.array(tried))
+            columns.append(least_by_owner(instance.owners, apart, count))
+            tests += [instance] * len(tried)
+            centres += tried
+    return Block(tests, centres, np.array([i.rank for i in tests]), np.hstack(columns))

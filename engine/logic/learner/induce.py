@@ -1,0 +1,82 @@
+"""Runs the searches on a task, then checks and tidies what they found."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+
+from msgspec import Struct, structs
+
+from ..terms import Clause, Compound, Var, substitute, variables
+from . import exact
+from .covering import cover
+from .task import Best, Clock, OutOfTimeError, Task
+from .thresholds import refit
+
+WINDOW = 128  # examples of each label that the search starts with
+ROUNDS = 3
+
+
+class Result(Struct, frozen=True):
+    """A theory, its length, and the places of the examples that it gets wrong when compiled and run."""
+
+    clauses: list[Clause]
+    bits: float
+    wrong: list[int]
+
+
+def induce(task: Task, clock: Clock) -> Result:
+    """The best theory found in time.
+
+    With many examples the search sees a sample, to which each round adds some that the theory got wrong.
+    """
+    shuffled = random.Random(0).sample(range(len(task.cases)), len(task.cases))
+    window = {
+        i
+        for label in (True, False)
+        for i in [i for i in shuffled if task.cases[i].positive == label][:WINDOW]
+    }
+    overall = Best(len(task.cases), Clock(clock.seconds, None))
+    result = Result([], 0, [])
+    for _ in range(ROUNDS):
+        best = _search(structs.replace(task, cases=[task.cases[i] for i in sorted(window)]), clock)
+        clauses = refit(task, best.clauses)
+        wrong = [i for i, covered in enumerate(task.covered(clauses)) if covered != task.cases[i].positive]
+        if not overall.offer(clauses, best.bits, len(wrong)):
+            break
+        result = Result(clauses, best.bits, wrong)
+        unseen = set(wrong) - window
+        if not unseen or clock.expired:
+            break
+        window.update([i for i in shuffled if i in unseen][: WINDOW // 4])
+    nothing = Clause(
+        Compound(task.target[0], tuple(Var(f"V{i}") for i in range(task.target[1]))), (Compound("fail"),)
+    )
+    return structs.replace(result, clauses=[tidy(clause) for clause in result.clauses or [nothing]])
+
+
+def _search(task: Task, clock: Clock) -> Best:
+    best = Best(len(task.cases), clock)
+    with suppress(OutOfTimeError):
+        cover(task, best, clock)
+        if any(rule.recursive for rule in task.metarules) or all(rule.plain for rule in task.metarules):
+            exact.search(task, best)
+    return best
+
+
+def _names(letters: str) -> Iterator[Var]:
+    return (Var(f"{letter}{number or ''}") for number in count() for letter in letters)
+
+
+def tidy(clause: Clause) -> Clause:
+    """Names things A, B, C, measures X, Y, Z, and what is used only once `_`."""
+    used = variables(clause.head, *clause.body)
+    measures: Sequence[Var] = [g.args[0] for g in clause.body if g.name in ("=<", ">=", "near")]
+    things, numbers = _names("ABCDEFGH"), _names("XYZ")
+    names = {
+        variable: Var(f"_#{place}")
+        if used.count(variable) == 1
+        else next(numbers if variable in measures else things)
+        for place, variable in enumerate(dict.fromkeys(used))
+    }
+    return Clause(substitute(clause.head, names), tuple(substitute(goal, names) for goal in clause.body))

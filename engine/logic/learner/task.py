@@ -1,0 +1,119 @@
+"""What is to be learned, how a theory is scored, and the best one so far."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from ...errors import FovealError
+from ..compiler import Program
+from ..library import Row
+from ..machine import Run
+from ..terms import Clause, Key, show_clause
+from .metarules import Metarule
+
+CLAUSE_BITS = 2
+TRUST_BITS = 120  # shared among the labels: the fewer there are, the more it costs to doubt one
+NOISE_BITS = 4  # for doubting any at all
+
+
+class Case(Struct, frozen=True):
+    """A labelled example. A theory covers it if the target holds, in its world, for any of `choices`."""
+
+    world: Any
+    choices: tuple[Row, ...]
+    positive: bool
+
+
+class Task(Struct, frozen=True):
+    """`predicates` are those of the background that metarules may use, the preferred first.
+
+    `is_object` says whether a value is a thing that can have properties of its own.
+    """
+
+    target: Key
+    cases: Sequence[Case]
+    background: Program
+    predicates: Sequence[Key]
+    metarules: Sequence[Metarule]
+    is_object: Callable[[Any], bool]
+
+    def program_with(self, clauses: Sequence[Clause]) -> Program:
+        given = [clause for clauses in self.background.definitions.values() for clause in clauses]
+        return Program([*given, *clauses], self.background.primitives, self.background.origin)
+
+    def covered(self, clauses: Sequence[Clause]) -> list[bool]:
+        """Which cases a theory covers, by compiling and running it."""
+        if not clauses:
+            return [False] * len(self.cases)
+        target = self.program_with(clauses).predicate(self.target, (True,) * self.target[1])
+        covered = []
+        for case in self.cases:
+            run = Run(case.world)
+            covered.append(any(target.answers(run, args) for args in case.choices))
+        return covered
+
+
+class Progress(Struct, frozen=True):
+    """The best theory so far, and its accuracy on the examples that the search is using."""
+
+    rules: str
+    accuracy: float
+    seconds: float
+
+
+class OutOfTimeError(Exception):
+    """The deadline has passed."""
+
+
+class Clock:
+    """The deadline, and the way to report progress."""
+
+    def __init__(self, seconds: float, progress: Callable[[Progress], object] | None) -> None:
+        if not seconds > 0:
+            raise FovealError("The time allowed for learning must be more than 0 seconds.")
+        self.start = time.monotonic()
+        self.seconds, self.progress = seconds, progress
+        self.expired = False
+
+    def check(self) -> None:
+        if time.monotonic() - self.start > self.seconds:
+            self.expired = True
+            raise OutOfTimeError
+
+    def report(self, clauses: Sequence[Clause], accuracy: float) -> None:
+        if self.progress:
+            rules = "\n".join(map(show_clause, clauses))
+            self.progress(Progress(rules, accuracy, time.monotonic() - self.start))
+
+
+def choice_bits(chosen: int, total: int) -> float:
+    """The length of a message that picks some things out of so many."""
+    return (math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)) / math.log(2)
+
+
+def error_bits(errors: int, total: int) -> float:
+    """The length of the list of examples that a theory gets wrong."""
+    if not errors:
+        return 0
+    return NOISE_BITS + errors * max(TRUST_BITS / total, 1) + choice_bits(min(errors, total // 2), total)
+
+
+class Best:
+    """The theory that, with its errors, has the shortest description so far."""
+
+    def __init__(self, total: int, clock: Clock) -> None:
+        self.total, self.clock = total, clock
+        self.clauses: Sequence[Clause] = ()
+        self.bits = 0.0
+        self.score = math.inf
+
+    def offer(self, clauses: Sequence[Clause], bits: float, errors: int) -> bool:
+        score = bits + error_bits(errors, self.total)
+        if score >= self.score:
+            return False
+        self.clauses, self.bits, self.score = clauses, bits, score
+        self.clock.report(clauses, 1 - errors / self.total)
+        return True
