@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from .enrolment import keepsake_of
     from .frontend import FrontEnd
     from .neural import NeuralFrontEnd
+    from .recogniser import Recogniser
+    from .rules import builtin_rules
 
 __all__ = [
     "Change",
@@ -21,13 +23,17 @@ __all__ = [
     "NeuralFrontEnd",
     "NoFaceError",
     "PoorFaceError",
+    "Recogniser",
     "SeveralFacesError",
+    "builtin_rules",
     "keepsake_of",
 ]
 _HOMES = {
     "ClassicFrontEnd": ".classic",
     "FrontEnd": ".frontend",
     "NeuralFrontEnd": ".neural",
+    "Recogniser": ".recogniser",
+    "builtin_rules": ".rules",
     "keepsake_of": ".enrolment",
 }
 

@@ -1,0 +1,85 @@
+"""Turns likenesses and cues into the atoms that the rules read."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ..markov import Atom
+from .gallery import FLOOR, Gallery
+from .sighting import Sighting
+from .table import Table
+
+LINKS = frozenset({"SimilarFace", "SimilarTorso"})
+NEIGHBOURS = 8
+CLOTHES_LAST = 8 * 3600.0
+
+# A scale starts at the value that counts for nothing, then gives the value at which each level holds in full.
+Scale = tuple[float, Sequence[tuple[str, float]]]
+_RESEMBLES: Scale = FLOOR, (("Faintly", 0), ("Fairly", 4), ("Closely", 8), ("Exactly", 32))
+_SIMILAR_FACE: Scale = 0, (("Fairly", 3), ("Closely", 9))
+_SIMILAR_TORSO: Scale = 0.9, (("Fairly", 0.95), ("Closely", 0.99))
+
+
+def _levels(value: float, scale: Scale) -> list[tuple[str, float]]:
+    """The one or two levels nearest to the value, with strengths that interpolate between them."""
+    low, steps = scale
+    below = None
+    for level, high in steps:
+        if value < high:
+            share = round((value - low) / (high - low), 2)
+            pairs = ((below, 1 - share), (level, share))
+            return [(name, strength) for name, strength in pairs if name and strength > 0 and share >= 0]
+        below, low = level, high
+    return [(steps[-1][0], 1.0)]
+
+
+def crowd(people: int) -> float:
+    """The strength of `Crowd`: a tenth of the log-odds against a face being any given person.
+
+    Even where one person is known, many faces are not theirs. The steps keep most enrolments from moving it.
+    """
+    return min(round(4 * math.log(people + 4)) / 40, 1.0)
+
+
+def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:
+    """What the labelled faces and the cues say of one sighting."""
+    yield Atom("Crowd", (), crowd(len(gallery.people)))
+    matches = gallery.matches(sighting.id, sighting.look)
+    for rank, (person, match) in enumerate(matches.items()):
+        if rank == 0 and match.odds > 0:
+            yield Atom("Recognised", (person,))
+        for level, strength in _levels(match.odds, _RESEMBLES):
+            yield Atom("Resembles", (level, person), strength)
+    for person, refusal in gallery.refusals(sighting.id, sighting.look).items():
+        lead = (matches[person].odds if person in matches else FLOOR) - refusal.odds
+        if lead < 2:
+            yield Atom("Refused", (person,), min(1 - lead / 2, 1.0))
+    cues = sighting.look.cues
+    yield from (Atom("InZone", (zone,)) for zone in cues.zones)
+    yield from (Atom("Beside", (concept,)) for concept in cues.beside)
+    if cues.time_of_day:
+        yield Atom("TimeOfDay", (cues.time_of_day,))
+    if cues.wears:
+        yield Atom("Wears", (cues.wears,))
+    yield from (Atom("SameFrame", (other,)) for other in sorted(sighting.together))
+
+
+def link_atoms(sighting: Sighting, others: Table) -> tuple[list[Atom], tuple[str, ...]]:
+    """Its links to the sightings that look or dress like it, and those that are surely the same person."""
+    odds = others.odds(sighting.look, sighting.id)
+    # The likest of many is alike partly by chance. Past this bar a labelled face would give its name
+    # through Resembles anyway, so the two rules never add up to a name that neither supports.
+    chance = math.log(len(others) + 50)
+    alike = others.best(odds, chance, NEIGHBOURS)
+    atoms = [
+        Atom("SimilarFace", (other, level), strength)
+        for other, value in alike
+        for level, strength in _levels(value - chance, _SIMILAR_FACE)
+    ]
+    if sighting.dated and sighting.look.cues.torso:
+        dressed = others.dressed_like(sighting.look, sighting.time, CLOTHES_LAST) * (odds > 0)
+        atoms += [
+            Atom("SimilarTorso", (other, level), strength)
+            for other, value in others.best(dressed, _SIMILAR_TORSO[0], NEIGHBOURS // 2)
+            for level, strength in _levels(value, _SIMILAR_TORSO)
+        ]
+    return atoms, tuple(other for other, value in alike if value > chance + 1.5)

@@ -1,0 +1,161 @@
+"""Follows faces from frame to frame, using the cheapest evidence that leaves no doubt.
+
+A small patch carries a face between detections. A detection near it corrects its place. An embedding
+decides who is who only when those two disagree, when faces meet, or when a better view could settle a name.
+"""
+
+from typing import NamedTuple
+
+from ..areas import is_masked
+from ..picture import Picture, size_of
+from ..settings import Areas
+from .attention import Attention
+from .frontend import Detection, FrontEnd, Rect, centre_of, distinct, look_closely, overlap, same_place
+from .looks import look_of
+from .portrait import cut
+from .stills import SURE, confirmed
+from .track import Track
+
+MOST_FACES = 64
+HIDDEN_SECONDS = 2.0  # how long a hidden face may take to come back as the same sighting
+LONGEST_GAP = 10.0  # between frames, past which nobody is assumed to have stayed
+UNCHANGED, SAME, SIMILAR = 0.985, 0.85, 0.7  # correlations of a patch
+SAME_PERSON = 3.0  # log-odds, from likeness and continuity together
+SPARE_VIEWS = 3  # embeddings a frame that could wait; the rest do, so a crowd cannot stall a frame
+
+
+class Lead(NamedTuple):
+    """Where a track's patch was found, and how well it matched."""
+
+    match: float
+    box: Rect
+
+
+class Follower:
+    def __init__(self, front_end: FrontEnd, min_size: float, areas: Areas) -> None:
+        self.tracks: list[Track] = []
+        self._front_end, self._min_size, self._areas = front_end, min_size, areas
+        self._attention: Attention | None = None
+
+    def set_areas(self, areas: Areas) -> None:
+        self._areas = areas
+        if self._attention:
+            self._attention.set_areas(areas)
+
+    def clear(self) -> list[Track]:
+        """Ends every track, and starts afresh with the next frame."""
+        ended, self.tracks, self._attention = self.tracks, [], None
+        return ended
+
+    def update(self, picture: Picture, time: float) -> list[Track]:
+        """Moves the tracks on to this frame, and returns those that have ended."""
+        ended = []
+        if self._attention is None or self._attention.size != size_of(picture):
+            ended = self.clear()
+            self._attention = Attention(self._front_end, picture, self._min_size, self._areas)
+        ended += [t for t in self.tracks if time - t.seen > (LONGEST_GAP if t.visible else HIDDEN_SECONDS)]
+        self.tracks = [track for track in self.tracks if track not in ended]
+
+        leads = self._carry(picture, time)
+        found = [
+            face for lead in leads.values() if (face := look_closely(self._front_end, picture, lead.box))
+        ]
+        carried = [track.box for track in self.tracks if track.visible]
+        for face in distinct(self._attention.find(picture, time)):
+            known = carried + [other.box for other in found]
+            if len(known) < MOST_FACES and self._wanted(face) and not _among(face, known):
+                found += filter(None, [confirmed(self._front_end, picture, face.box)])
+        found = [face for face in distinct(found) if self._wanted(face) and not _among(face, carried)]
+        self._identify(picture, time, self._continue(picture, time, found, leads), leads)
+        self._coast(time, leads, self._attention)
+        return ended
+
+    def _wanted(self, face: Detection) -> bool:
+        return face.box[2] >= self._min_size and not is_masked(self._areas, *centre_of(face.box))
+
+    def _carry(self, picture: Picture, time: float) -> dict[Track, Lead]:
+        """Moves each track whose patch is enough. The others are left invisible, with their leads."""
+        leads = {}
+        for track in self.tracks:
+            if not track.visible and time - track.seen > 0.15:
+                continue
+            lead = Lead(*track.seek(picture, time))
+            track.stirred |= lead.match < UNCHANGED
+            fresh = time - track.detected < (0.25 if lead.match < UNCHANGED else 1.0)
+            if track.visible and lead.match >= SAME and fresh and not track.wants_view(time):
+                track.move(lead.box, time)
+            else:
+                track.visible = False
+                leads[track] = lead if lead.match >= 0.5 else Lead(lead.match, track.expected(time))
+        return leads
+
+    def _continue(
+        self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
+    ) -> list[Detection]:
+        """Gives each detection to the track that it plainly continues. Returns those that need embedding."""
+        rest, spare = [], SPARE_VIEWS
+        for face in found:
+            near = [
+                track
+                for track, lead in leads.items()
+                if not track.visible and overlap(lead.box, face.box) > 0.4
+            ]
+            track = max(near, key=lambda track: leads[track].match, default=None)
+            crowded = self._crowded(face.box, track, time)
+            if track is None or leads[track].match < (SAME if crowded else SIMILAR):
+                rest.append(face)
+            elif spare and track.wants_view(time, face):
+                rest.append(face)
+                spare -= 1
+            else:
+                track.place(picture, face, time)
+                track.suspect |= crowded
+        return rest
+
+    def _crowded(self, box: Rect, own: Track | None, time: float) -> bool:
+        others = (track for track in self.tracks if track is not own and time - track.seen < 0.5)
+        return any(overlap(track.expected(time), box) > 0.1 for track in others)
+
+    def _identify(
+        self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
+    ) -> None:
+        """Embeds each face, and gives it to the track that it is surely of, or else to a new one."""
+        portraits = [cut(picture, face) for face in found]
+        views = [look_of(self._front_end, portrait) for portrait in portraits]
+        pairs = [
+            (track.odds(self._front_end, view) + _continuity(leads.get(track), face), index, track)
+            for index, (face, view) in enumerate(zip(found, views, strict=True))
+            for track in self.tracks
+            if not track.visible and track.could_reach(face.box, time)
+        ]
+        free = dict(enumerate(found))
+        for odds, index, track in sorted(pairs, key=lambda pair: -pair[0]):
+            if odds >= SAME_PERSON and index in free and not track.visible:
+                track.place(picture, found[index], time)
+                track.add_view(free.pop(index), time, views[index], portraits[index])
+        for index, face in free.items():
+            if face.score >= SURE and len(self.tracks) < 2 * MOST_FACES:
+                self.tracks.append(Track(picture, face, time, views[index], portraits[index]))
+
+    def _coast(self, time: float, leads: dict[Track, Lead], attention: Attention) -> None:
+        """A face that the detector has missed stays in view for a moment, if its patch is still there."""
+        for track, lead in leads.items():
+            if track.visible:
+                continue
+            taken = any(other.visible and overlap(other.box, lead.box) > 0.1 for other in self.tracks)
+            masked = is_masked(self._areas, *centre_of(lead.box))
+            if lead.match >= 0.8 and time - track.detected < 1.5 and not taken and not masked:
+                track.move(lead.box, time)
+            else:
+                attention.look_again(lead.box)
+
+
+def _among(face: Detection, boxes: list[Rect]) -> bool:
+    return any(same_place(face.box, box) for box in boxes)
+
+
+def _continuity(lead: Lead | None, face: Detection) -> float:
+    """The log-odds that a face is a track's, before looking at who it is."""
+    if lead is None or overlap(lead.box, face.box) < 0.3:
+        return 0.0
+    return 5.0 if lead.match >= SAME else 3.0 if lead.match >= SIMILAR else 1.5

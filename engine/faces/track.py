@@ -1,0 +1,119 @@
+"""One face as it moves: where it is, what it looks like, and when it is worth another look."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..picture import Picture, Pixels
+from .frontend import Detection, FrontEnd, Rect, centre_of, resample, square_around
+from .looks import Look, fused, odds_between
+
+PATCH = 20  # pixels across the small picture of the head that is followed between detections
+REACH = 8  # how far from its expected place it is sought, in the same pixels
+VIEWS = 8
+RECHECK = 2.0  # seconds after which a moving face is embedded again, however sure its name
+
+
+def clarity(face: Detection) -> float:
+    """How good a view this is, before paying to embed it: its width up to a point, less for a turned head."""
+    eyes = abs(float(face.marks[1, 0] - face.marks[0, 0]))
+    return min(face.box[2], 96) * min(0.2 + 2 * eyes / face.box[2], 1.0) * face.score
+
+
+class Track:
+    """`id` is its sighting, once it has been announced."""
+
+    def __init__(self, picture: Picture, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
+        self.id: str | None = None
+        self.box = face.box
+        self.seen = self.detected = self.embedded = time
+        self.visible = True
+        self.unsure = False  # set by whoever names it: another view might settle the name
+        self.suspect = False  # it has been close to another face since it was last embedded
+        self.fresh = True  # its look has changed, and whoever names it has not yet taken that in
+        self.stirred = True  # it has moved since it was last embedded
+        self.look, self.portrait = view, portrait
+        self._views = [view]
+        self._tries = 1
+        self._clarity = clarity(face)
+        self._best = view.sound, view.fidelity
+        self._velocity = np.zeros(2)
+        self._patch = _patch(picture, face.box, PATCH)
+
+    def expected(self, time: float) -> Rect:
+        """Where it should be by now. People turn and stop, so motion is trusted only briefly."""
+        x, y = self._velocity * min(time - self.seen, 0.3)
+        return self.box[0] + x, self.box[1] + y, *self.box[2:]
+
+    def seek(self, picture: Picture, time: float) -> tuple[float, Rect]:
+        """The best place for its patch near where it is expected, and the correlation there."""
+        box = self.expected(time)
+        scores = cv2.matchTemplate(_patch(picture, box, PATCH + 2 * REACH), self._patch, cv2.TM_CCOEFF_NORMED)
+        _, best, _, (column, row) = cv2.minMaxLoc(scores)
+        pixel = _side(box) / PATCH
+        x, y = column + _between(scores[row], column) - REACH, row + _between(scores[:, column], row) - REACH
+        return best, (box[0] + x * pixel, box[1] + y * pixel, *box[2:])
+
+    def move(self, box: Rect, time: float) -> None:
+        if time > self.seen:
+            step = np.subtract(centre_of(box), centre_of(self.box))
+            self._velocity += (step / (time - self.seen) - self._velocity) / 2
+        self.box, self.seen, self.visible = box, time, True
+
+    def place(self, picture: Picture, face: Detection, time: float) -> None:
+        self.move(face.box, time)
+        self.detected, self._patch = time, _patch(picture, face.box, PATCH)
+
+    def wants_view(self, time: float, face: Detection | None = None) -> bool:
+        """Whether doubt, or the clarity of this view, warrants an embedding."""
+        waited = time - self.embedded
+        if self.suspect and waited >= 0.3:
+            return True
+        if not self.stirred and self._tries > 1:
+            return False
+        if waited >= (min(0.02 * 1.5 ** min(self._tries, 20), RECHECK) if self.unsure else RECHECK):
+            return True
+        return face is not None and clarity(face) > 1.5 * self._clarity
+
+    def odds(self, front_end: FrontEnd, view: Look) -> float:
+        """That the view is of this person, judged by the whole visit or by its latest moment."""
+        return max(odds_between(front_end, known, view) for known in (self.look, self._views[-1]))
+
+    def add_view(self, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
+        if len(self._views) == VIEWS:
+            del self._views[int(np.argmin([kept.fidelity for kept in self._views]))]
+        self._views.append(view)
+        self.look = replace(fused(self._views), cues=self.look.cues)
+        if (view.sound, view.fidelity) > self._best:
+            self._best, self.portrait = (view.sound, view.fidelity), portrait
+        self._clarity = max(self._clarity, clarity(face))
+        self._tries += 1
+        self.embedded, self.fresh, self.suspect, self.stirred = time, True, False, False
+
+    def could_reach(self, box: Rect, time: float) -> bool:
+        """Whether somebody walking fast could have got from its last place to this one."""
+        gone = time - self.seen
+        near = math.dist(centre_of(box), centre_of(self.expected(time))) < (1.5 + 8 * gone) * self.box[2]
+        return near and abs(math.log(box[3] / self.box[3])) < 0.5 + gone
+
+
+def _side(box: Rect) -> float:
+    return 1.1 * box[3]
+
+
+def _patch(picture: Picture, box: Rect, pixels: int) -> Pixels:
+    scale = PATCH / _side(box)
+    return np.asarray(
+        cv2.cvtColor(resample(picture, square_around(box, pixels / scale), scale), cv2.COLOR_BGR2GRAY),
+        np.uint8,
+    )
+
+
+def _between(scores: np.ndarray, peak: int) -> float:
+    """The fraction of a pixel by which the true peak lies beside the best whole one."""
+    if not 0 < peak < len(scores) - 1:
+        return 0.0
+    before, best, after = scores[peak - 1 : peak + 2].tolist()
+    return float((after - before) / max(2 * (2 * best - before - after), 1e-6))
