@@ -1,5 +1,7 @@
 """Draws a record on its picture."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,21 +9,36 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from ..engine.picture import Pixels
+from ..engine.shapes import looked_at
+from .batch import map_images
 from .wording import face_words, shape_words
 
 FOUND, INFERRED, KNOWN, UNKNOWN, LOOKED = "#00c853", "#ff9100", "#2979ff", "#d500f9", (255, 0, 80)
 FONTS = ("DejaVuSans.ttf", "Arial.ttf")  # tried for their range of scripts, before Pillow's own
 
 
-def draw_record(image: Pixels, record: dict[str, Any], looked_at: NDArray[Any] | None = None) -> Image.Image:
+def save_drawings(
+    records: Mapping[Path, dict[str, Any]], targets: Mapping[Path, Path], looked: bool, failed: list[Path]
+) -> None:
+    """Saves a marked copy of each image at its target."""
+
+    def save(path: Path, image: Pixels) -> None:
+        drawing = draw_record(image, records[path], looked_at(image) if looked else None)
+        drawing.save(targets[path], quality=92, subsampling=0, compress_level=3)
+
+    for _ in map_images(list(records), save, failed):
+        pass
+
+
+def draw_record(image: Pixels, record: dict[str, Any], read: NDArray[Any] | None = None) -> Image.Image:
     """A copy of a BGR image with its shapes and faces marked, and optionally the pixels that were read."""
     pixels = image[..., ::-1].copy()
-    if looked_at is not None:
+    if read is not None:
         pixels = pixels // 2 + 127
-        pixels[looked_at[:, 1], looked_at[:, 0]] = LOOKED
+        pixels[read[:, 1], read[:, 0]] = LOOKED
     picture = Image.fromarray(pixels)
     pen = ImageDraw.Draw(picture)
-    width = 1 if looked_at is not None else max(2, max(picture.size) // 500)
+    width = 1 if read is not None else max(2, max(picture.size) // 500)
     captions = []
     for shape in record["polygons"] + record["ellipses"]:
         points = [tuple(point) for point in shape.get("vertices") or _ellipse_points(shape)]

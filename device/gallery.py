@@ -49,8 +49,9 @@ class Gallery:
             self._labels.erase_sightings(believed)
         for erased in effect.erased:
             self._recogniser.forget(erased)
-        self.drop(effect.erased | (believed - self._labels.ledger.faces))
-        self._waiting = dict.fromkeys(sorted(effect.touched - effect.erased)) | self._waiting
+        self.drop(effect.erased | believed)
+        again = (effect.touched | (believed & self._labels.ledger.faces)) - effect.erased
+        self._waiting = dict.fromkeys(sorted(again)) | self._waiting
 
     def catch_up(self, seconds: float = float("inf")) -> None:
         """Teaches waiting faces for about that long."""

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from ..engine.errors import FovealError
-from ..engine.faces import Recogniser
+from ..engine.faces import FrontEnd, Recogniser
 from ..engine.markov import Learned, learn_weights
 from .background import Job
-from .ids import digest
+from .ids import digest, new_id
 from .labels.ledger import Effect
 from .model import Model
 from .store.database import Database, StoreError
@@ -27,10 +27,16 @@ def _basis(model: Model, front_end: str) -> str:
     return digest(model.rules.text if model.rules else "", repr(model.weights), front_end)
 
 
-def weights_for(database: Database, model: Model, front_end: str) -> Any:
+def _weights_for(database: Database, model: Model, front_end: str) -> Any:
     """What this camera has learned, or else the model's priors."""
     learned = database.note("weights", {})
     return learned["weights"] if learned.get("basis") == _basis(model, front_end) else model.weights
+
+
+def recogniser_for(database: Database, model: Model, front_end: FrontEnd) -> Recogniser:
+    """A recogniser with the best weights that this camera has, and no faces yet."""
+    weights = _weights_for(database, model, front_end.name)
+    return Recogniser(front_end, model.rules, model.faces, model.areas, new_id, weights)
 
 
 class Trainer:
@@ -45,7 +51,7 @@ class Trainer:
         self._rested, self._tried = 0.0, 0
         current = database.note("weights", {}).get("tried") == [self._basis, len(labels.ledger.operations)]
         self._due = None if current else time.monotonic() + SETTLE_SECONDS
-        self._weights = weights_for(database, model, front_end)
+        self._weights = _weights_for(database, model, front_end)
         labels.followers.append(self._follow)
 
     def _follow(self, effect: Effect) -> None:

@@ -6,20 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..engine.errors import FovealError
-from ..engine.faces import Recogniser
 from ..engine.faces.values import Change, Face
 from ..engine.picture import Picture
 from .clock import hour_of_day
 from .desk import Desk
 from .gallery import Gallery
-from .ids import new_id
 from .labels.ledger import Effect
 from .model import Model
 from .models import load_front_end
 from .records import Observation, face_record
 from .store.database import StoreError
 from .store.outbox import Event
-from .training import Trainer, weights_for
+from .training import Trainer, recogniser_for
 from .wording import face_words, reason_lines
 
 RESTORED = 2000  # unlabelled sightings that a restart brings back, so that a new label can still rename them
@@ -34,8 +32,7 @@ class Visitors:
         self._db, self._labels, self._on_stored = desk.database, desk.labels, on_stored
         front_end = load_front_end(model.faces.front_end, model.model_folders)
         self.front_end: str = front_end.name
-        weights = weights_for(self._db, model, self.front_end)
-        self.recogniser = Recogniser(front_end, model.rules, model.faces, model.areas, new_id, weights)
+        self.recogniser = recogniser_for(self._db, model, front_end)
         self._gallery = Gallery(self._db, self._labels, self.recogniser, self.front_end)
         self._trainer = Trainer(self._db, self._labels, self.recogniser, model, self.front_end)
         self._in_view: dict[str, tuple[Face, tuple[object, ...]]] = {}  # with what was last said of each

@@ -12,20 +12,42 @@ from ..wording import event_line, plural
 from .base import print_json
 
 
-class RecordPrinter(Part):
+class _Printer(Part):
+    def __init__(self, camera: Camera, why: bool) -> None:
+        self._camera, self._why = camera, why
+
+    def _reasons(self, sighting: str) -> list[str]:
+        visitors = self._camera.visitors
+        return visitors.explain(sighting)[1:] if visitors and sighting in visitors.recogniser else []
+
+
+class RecordPrinter(_Printer):
     def on_frame(self, frame: Frame, record: Record) -> None:
+        if self._why:
+            record = {**record, "faces": [{**f, "why": self._reasons(f["id"])} for f in record["faces"]]}
         print_json(record)
 
 
-class EventPrinter(Part):
-    def __init__(self, camera: Camera) -> None:
-        self._camera, self._started = camera, time.monotonic()
-        click.echo(f"Watching {camera.source.name}. Ctrl-C stops.", err=True)
+class EventPrinter(_Printer):
+    def __init__(self, camera: Camera, why: bool) -> None:
+        super().__init__(camera, why)
+        self._started: float | None = None
+
+    def on_frame(self, frame: Frame, record: Record) -> None:
+        self._begin()
 
     def on_events(self, events: list[Event]) -> None:
-        click.echo("\n".join(map(event_line, events)))
+        self._begin()
+        for event in events:
+            explained = self._why and event["type"] == "face" and event["phase"] != "end"
+            click.echo("\n    ".join([event_line(event), *(self._reasons(event["id"]) if explained else ())]))
+
+    def _begin(self) -> None:
+        if self._started is None:
+            self._started = time.monotonic()
+            click.echo(f"Watching {self._camera.source.name}. Ctrl-C stops.", err=True)
 
     def close(self) -> None:
-        if frames := self._camera.frames:
-            rate = frames / (time.monotonic() - self._started)
-            click.echo(f"{plural(frames, 'frame')}, {rate:.1f} a second.", err=True)
+        if self._started is not None:
+            seconds = time.monotonic() - self._started
+            click.echo(f"{plural(self._camera.frames, 'frame')} in {seconds:.1f} s.", err=True)
