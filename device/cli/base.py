@@ -52,6 +52,8 @@ class CommandTable(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         os.umask(0o077)  # state is biometric data, for its owner alone
+        for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+            os.environ.setdefault(variable, "1")  # on small windows their threads cost more than they save
         logging.basicConfig(format="%(message)s")
         logging.getLogger("foveal").setLevel(logging.INFO)
         try:

@@ -19,7 +19,7 @@ def blinking(tmp_path):
     """Frames in which a triangle comes and goes, so that events keep coming."""
     folder = tmp_path / "frames"
     folder.mkdir()
-    for number in range(40):
+    for number in range(100):
         frame = np.full((120, 160, 3), 255, np.uint8)
         if number < 12:
             cv2.fillPoly(frame, [np.array([[30, 100], [130, 95], [70, 20]])], (0, 0, 220), cv2.LINE_AA)
@@ -115,7 +115,7 @@ def test_commands_act_through_the_running_camera(broker, listener, camera, tmp_p
 def test_events_wait_for_the_broker_and_arrive_in_order(broker, listener, camera, blinking):
     listener.close()  # its session stays, and collects events however late it returns
     broker.stop()
-    running = camera(blinking, broker.url, "--no-faces", "--loop", "--realtime", "--fps=100")
+    running = camera(blinking, broker.url, "--no-faces", "--loop", "--fps=2")
 
     def go_on(frames):
         wanted = len(running.records()) + frames
@@ -178,7 +178,7 @@ def test_two_cameras_with_one_id_are_told_so(broker, camera, blinking):
 
 
 def test_a_quiet_scene_writes_nothing(broker, listener, camera, blinking, tmp_path):
-    for number in range(12, 40):
+    for number in range(12, 100):
         (blinking / f"{number}.png").unlink()
     running = camera(blinking, broker.url, "--front-end=classic", "--loop", "--realtime", "--fps=50")
     running.until(lambda: listener.json(EVENTS))
