@@ -7,9 +7,8 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from threading import Thread
+from threading import Lock, Thread
 from typing import IO, TYPE_CHECKING
 
 import platformdirs
@@ -27,6 +26,9 @@ log = logging.getLogger(__name__)
 MODEL_HUB = "https://huggingface.co"
 CONNECT_SECONDS = 4.0
 STALL_SECONDS = 15.0
+
+_fetching = Lock()
+_failed: set[tuple[object, ...]] = set()
 
 
 @dataclass(frozen=True)
@@ -98,15 +100,14 @@ def download(model: Model, folder: Path) -> Path:
 
     path = folder / model.file
     try:
-        with _connect(model.url) as response:
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
-                partial = Path(scratch, model.file)
-                with partial.open("wb") as file:
-                    _receive(response, file, model)
-                if not model.is_at(partial):
-                    raise FovealError(f"{model.file} from {MODEL_HUB} does not match its pinned hash")
-                partial.replace(path)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
+            partial = Path(scratch, model.file)
+            with _connect(model.url) as response, partial.open("wb") as file:
+                _receive(response, file, model)
+            if not model.is_at(partial):
+                raise FovealError(f"{model.file} from {MODEL_HUB} does not match its pinned hash")
+            partial.replace(path)
     except (OSError, HTTPException) as error:
         raise FovealError(f"could not download {model.file} from {MODEL_HUB}: {_cause(error)}") from None
     return path
@@ -151,16 +152,19 @@ def load_front_end(wanted: FrontEndName | None, folders: Sequence[Path] = ()) ->
     """The front end asked for. None means `neural` if its files can be had, and otherwise `classic`."""
     from ..engine.faces import ClassicFrontEnd, NeuralFrontEnd
 
-    if wanted != "classic":
+    if wanted == "classic":
+        return ClassicFrontEnd()
+    # Workers each load a front end of their own. One download, or one failure, does for all of them.
+    places = (*folders, os.environ.get("FOVEAL_MODELS"), cache_folder())
+    with _fetching:
+        if wanted is None and places in _failed and not all(find_model(m, folders) for m in MODELS):
+            return ClassicFrontEnd()
         try:
             return NeuralFrontEnd(*(fetch_model(model, folders) for model in MODELS))
         except FovealError as error:
             if wanted:
                 raise
-            _say_once(f"Using the classic face front end, which names fewer faces: {error}")
+            if places not in _failed:
+                log.warning("Using the classic face front end, which names fewer faces: %s", error)
+            _failed.add(places)
     return ClassicFrontEnd()
-
-
-@cache
-def _say_once(message: str) -> None:
-    log.warning("%s", message)
