@@ -27,7 +27,7 @@ class Courier:
         self._outbox, self._link = outbox, link
         self.sent = outbox.join(READER)
         self._late_up_to = outbox.last_seq()
-        self._queued: deque[tuple[float, int]] = deque(maxlen=1000)  # (when, the last seq by then)
+        self._queued: deque[tuple[float, int]] = deque()  # (when, the last seq by then)
         self._nudged, self._closing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="courier", daemon=True)
         link.on_connect.append(self._nudged.set)
@@ -35,11 +35,15 @@ class Courier:
 
     def nudge(self) -> None:
         """Says that events have just been queued."""
+        now, last = time.monotonic(), self._outbox.last_seq()
+        self._queued.append((now, last))
         if self._link.problem:
-            self._late_up_to = self._outbox.last_seq()
-        else:
-            self._queued.append((time.monotonic(), self._outbox.last_seq()))
+            self._late_up_to = last
         self._nudged.set()
+
+    def _age(self) -> None:
+        while self._queued and self._queued[0][0] < time.monotonic() - LATE_SECONDS:
+            self._late_up_to = max(self._late_up_to, self._queued.popleft()[1])
 
     def backlog(self) -> int:
         return self._outbox.backlog(self.sent)
@@ -67,6 +71,7 @@ class Courier:
         while not self._closing.is_set():
             self._nudged.wait(1)
             self._nudged.clear()
+            self._age()
             try:
                 while (connection := self._link.connection) and self._send_batch(connection):
                     complaint = None
@@ -77,9 +82,7 @@ class Courier:
     def _send_batch(self, connection: Connection) -> bool:
         """Whether a whole batch went, so that there may be more."""
         events = [] if self._closing.is_set() else self._outbox.after(self.sent, BATCH)
-        while self._queued and self._queued[0][0] < time.monotonic() - LATE_SECONDS:
-            self._late_up_to = max(self._late_up_to, self._queued.popleft()[1])
-
+        self._age()
         in_flight = []
         for event in events:
             payload = msgspec.json.encode({**event, "late": event["seq"] <= self._late_up_to})

@@ -45,8 +45,8 @@ Handler = Callable[[Message], None]
 class Connection:
     """One stay with the broker. Nothing queued in it outlives it, so nothing stale is sent later."""
 
-    def __init__(self, client: mqtt.Client, number: int, after_failure: bool) -> None:
-        self.client, self.number, self.after_failure = client, number, after_failure
+    def __init__(self, client: mqtt.Client, number: int) -> None:
+        self.client, self.number = client, number
         self.lost = threading.Event()
 
     def publish(
@@ -136,7 +136,7 @@ class Link:
             reconnect_on_failure=False,
             manual_ack=True,
         )
-        connection = Connection(client, number, after_failure=self.problem is not None)
+        connection = Connection(client, number)
         reasons = [f"Lost the broker at {self.address}."]
 
         def connected(_client: Any, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
@@ -169,6 +169,8 @@ class Link:
         if self.problem:
             log.info("Connected to the broker at %s.", self.address)
         self.connection, self.problem = connection, None
+        if self._closing.is_set():  # `close` came while this was connecting
+            connection.lost.set()
         for callback in self.on_connect:
             self._hand_over(callback)
 

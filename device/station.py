@@ -61,7 +61,9 @@ class Station(Part):
 
     def _on_label(self, message: Message) -> None:
         if message.retained:
-            return  # the broker's copy of an old label, which may have been corrected since
+            raise FovealError(
+                "It is the broker's retained copy of an old label, which may be corrected by now."
+            )
         try:
             request = decode_label(message.payload)
             reply = Reply(request.request, True, self._camera.desk.labels.submit(request, message.repeated))

@@ -45,7 +45,7 @@ def test_help_loads_neither_numpy_nor_opencv():
     for module in ("device", "hub"):
         script = (
             f"import sys; from foveal.{module}.cli import main\n"
-            "for line in [[], *([name] for name in main.table)]: main([*line, '--help'], standalone_mode=False)\n"
+            "for name in ['', *main.table]: main([*name.split(), '--help'], standalone_mode=False)\n"
             "assert not {'numpy', 'cv2'} & set(sys.modules)"
         )
         subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
