@@ -2,8 +2,9 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Self, TypeVar
 
@@ -12,17 +13,32 @@ from ..device.control import ControlServer
 from ..device.ids import HUB
 from ..device.link import Handler, Link, Message
 from ..device.state import WriterLock
-from ..device.store.database import Database, StoreError
+from ..device.store.database import DamagedStoreError, Database, StoreError
 from ..device.store.labels import Labels
+from ..engine.errors import FovealError
+from .cameras import Cameras
+from .concepts import Concepts
 from .config import STORE, HubConfig
+from .events import EventLog
+from .exchange import Exchange
+from .grouping import Grouping
+from .inbox import Inbox
+from .labellers import Labellers
 from .orders import answer
 from .part import HubPart
+from .people import People
+from .pictures import Pictures
+from .sightings import SightingLog
 
 log = logging.getLogger(__name__)
 
 P = TypeVar("P", bound=HubPart)
 
 IDLE_SECONDS = 0.05
+BUSY_SECONDS = 0.001  # long enough for another thread to take the lock
+RESTING_SECONDS = 1
+TROUBLE_SECONDS = 90  # longer than a camera waits before it tries again
+COMPLAINT_SECONDS = 1  # between lines in the log about messages that were refused
 
 
 class Hub:
@@ -37,11 +53,23 @@ class Hub:
         self.lock = threading.RLock()
         self.parts: dict[str, HubPart] = {}
         self.stopping = False  # a signal handler or another thread may set this
-        self._troubles: dict[str, str] = {}
+        self.refused = 0  # messages
+        self._complained = float("-inf")
+        self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
             stack.enter_context(WriterLock(self.folder))
             self.database = stack.enter_context(Database(self.folder / STORE))
             self.labels = Labels(self.database)
+            self.cameras = self.add("cameras", Cameras(self))
+            self.events = self.add("events", EventLog(self))
+            self.sightings = self.add("sightings", SightingLog(self))
+            self.exchange = self.add("exchange", Exchange(self))
+            self.add("labellers", Labellers(self))
+            self.grouping = self.add("grouping", Grouping(self))
+            self.inbox = self.add("inbox", Inbox(self))
+            self.people = self.add("people", People(self))
+            self.pictures = self.add("pictures", Pictures(self))
+            self.concepts = self.add("concepts", Concepts(self))
             self._control = ControlServer(self.folder, partial(answer, self.parts))
             stack.callback(self._control.close)
             self._release = stack.pop_all().close
@@ -50,7 +78,7 @@ class Hub:
         """Joins a part to the loop. Add all before `run`."""
         self.parts[name] = part
         if self.link:
-            self.link.on_connect.append(partial(self._attempt, name, part.on_connect))
+            self.link.on_connect.append(partial(self._attempt, f"{name} connecting", part.on_connect))
         return part
 
     def subscribe(self, pattern: str, handler: Handler) -> None:
@@ -58,10 +86,22 @@ class Hub:
 
         def locked(message: Message) -> None:
             with self.lock:
-                handler(message)
+                try:
+                    handler(message)
+                except DamagedStoreError:
+                    raise
+                except FovealError as error:
+                    self.refuse(message, error)
 
         if self.link:
             self.link.subscribe(pattern, locked)
+
+    def refuse(self, message: Message, error: FovealError) -> None:
+        """Counts a bad message. A flood of them does not flood the log."""
+        self.refused += 1
+        if time.monotonic() - self._complained > COMPLAINT_SECONDS:
+            self._complained = time.monotonic()
+            log.warning("Refused a message on %r (%d so far): %s", message.topic[:200], self.refused, error)
 
     def publish(self, to: str, payload: bytes, retain: bool = False, qos: int = 1) -> bool:
         """Sends if connected, and otherwise drops the message."""
@@ -70,15 +110,15 @@ class Hub:
     def problems(self) -> list[str]:
         """What is wrong just now, in words for the operator."""
         with self.lock:
-            problems = [self.link.problem if self.link else None, *self._troubles.values()]
-        return list(dict.fromkeys(filter(None, problems)))
+            lately = [what for at, what in self._troubles.values() if time.monotonic() - at < TROUBLE_SECONDS]
+        return list(dict.fromkeys(filter(None, [self.link and self.link.problem, *lately])))
 
     def run(self) -> None:
         """Until `stopping` is set."""
         assert self.link
         self.link.start()
         while not self.stopping:
-            self.link.deliver(wait=IDLE_SECONDS)
+            self.link.deliver(wait=BUSY_SECONDS if self.grouping.busy else IDLE_SECONDS)
             self.step()
 
     def step(self) -> None:
@@ -88,21 +128,22 @@ class Hub:
         self._control.serve()
 
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
-        """A full disk is said once and tried again."""
+        """A full disk is said once, and the part tries again after a rest."""
+        now = time.monotonic()
         with self.lock:
             try:
-                work()
+                if what not in self._troubles or now - self._troubles[what][0] > RESTING_SECONDS:
+                    work()
             except StoreError as error:
-                if str(error) not in self._troubles.values():
+                if str(error) not in self.problems():
                     log.warning("%s", error)
-                self._troubles[what] = str(error)
-            else:
-                self._troubles.pop(what, None)
+                self._troubles[what] = now, str(error)
 
     def close(self) -> None:
         with self.lock:
             for part in reversed(self.parts.values()):
-                part.close()
+                with suppress(StoreError):
+                    part.close()
         if self.link:
             self.link.close()
         with self.lock:

@@ -89,6 +89,11 @@ class Caller:
                 time.sleep(PAUSE_SECONDS)
         return answer(self._hub.parts, order)
 
+    @property
+    def running(self) -> bool:
+        """Whether the calls so far went to a running hub."""
+        return self._hub is None
+
     def pause(self) -> None:
         """Lets the hub get on, between two questions about work that takes time."""
         if self._hub:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .hub import Hub
 
 Row: TypeAlias = dict[str, Any]  # plain values, as `--json` prints them
+Rows: TypeAlias = list[Row]
 Method = TypeVar("Method", bound=Callable[..., Any])
 T = TypeVar("T")
 
@@ -21,7 +22,7 @@ class NotFoundError(FovealError):
 
 
 class HubPart:
-    """Define tables and subscribe in `__init__`. Every method, handlers included, runs under the hub's lock."""
+    """Define tables and subscribe in `__init__`. Hooks and handlers run under the hub's lock."""
 
     def __init__(self, hub: "Hub") -> None:
         self.hub = hub

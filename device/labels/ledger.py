@@ -1,8 +1,8 @@
 """One replica of the label log.
 
 The roster is a function of the set of operations alone: erase what the tombstones name, drop what is undone,
-and apply the rest in the order of (clock, id). So replicas that hold the same set agree, whatever the order or
-duplication of delivery.
+and apply the rest in the order of (clock, id). So replicas that hold the same set agree, whatever the order
+or duplication of delivery.
 
 Erasure follows only the ids that tombstones list. A replica that knows more of a forgotten person than the
 tombstone's author did writes one more tombstone for the rest, which then travels like any other operation.
@@ -15,7 +15,18 @@ from msgspec.structs import replace
 
 from ..ids import digest
 from .names import name_key
-from .operations import MAX_ERASED, AboutFaces, Forget, Merge, Naming, Operation, Undo, faces_in, people_in
+from .operations import (
+    MAX_CLOCK,
+    MAX_ERASED,
+    AboutFaces,
+    Forget,
+    Merge,
+    Naming,
+    Operation,
+    Undo,
+    faces_in,
+    people_in,
+)
 from .roster import Person, Roster
 
 
@@ -50,18 +61,21 @@ class Ledger:
         self.faces: set[str] = set()  # those that a standing operation speaks of, whose crops must be kept
         self.roster = Roster()
         self._last = (0, "")
-        self.add(operations)
+        self.add(operations, infer=False)
 
     def next_clock(self) -> int:
-        return self._last[0] + 1
+        return min(self._last[0] + 1, MAX_CLOCK)
 
-    def add(self, operations: Iterable[Operation]) -> Effect:
-        """Takes operations from anywhere, in any order. Those already held change nothing."""
+    def add(self, operations: Iterable[Operation], infer: bool = True) -> Effect:
+        """Takes operations from anywhere, in any order. Those already held change nothing.
+
+        Without `infer` it writes no tombstones of its own: reading a stored log back must not change it.
+        """
         fresh = {op.id: op for op in operations if op.id not in self.operations}
         effect = Effect()
         if tombstones := [op for op in fresh.values() if isinstance(op, Forget)]:
             self._admit([op for op in fresh.values() if not isinstance(op, Forget)], effect)
-            self._bury(tombstones, effect)
+            self._bury(tombstones, effect, infer)
         else:
             self._admit(list(fresh.values()), effect)
         return effect
@@ -102,10 +116,10 @@ class Ledger:
             return replace(operation, faces=tuple(f for f in operation.faces if f not in self.erased))
         return operation
 
-    def _bury(self, tombstones: list[Forget], effect: Effect) -> None:
+    def _bury(self, tombstones: list[Forget], effect: Effect, infer: bool) -> None:
         listed = self.erased.union(*(tombstone.erased for tombstone in tombstones))
         people = self.roster.people(faceless=True)
-        for tombstone in list(tombstones):
+        for tombstone in list(tombstones) if infer else ():
             rest = self._also_meant(tombstone, people) - listed
             listed |= rest
             tombstones += overflow(rest, tombstone)

@@ -9,7 +9,8 @@ from ..ids import ID_PATTERN
 from .names import tidy_name
 
 MAX_FACES = 256  # in one label
-MAX_ERASED = 2000  # ids in one tombstone; more take several
+MAX_ERASED = 1000  # ids in one tombstone; more take several
+MAX_CLOCK = 2**53
 
 Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
 Faces: TypeAlias = Annotated[tuple[Id, ...], msgspec.Meta(max_length=MAX_FACES)]
@@ -20,7 +21,7 @@ class Entry(msgspec.Struct, frozen=True, tag_field="op", forbid_unknown_fields=T
     """Entries take effect in the order of (`clock`, `id`). The clock is logical, never the time of day."""
 
     id: Id
-    clock: Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+    clock: Annotated[int, msgspec.Meta(ge=0, le=MAX_CLOCK)]
 
 
 class Naming(Entry, frozen=True):

@@ -141,6 +141,11 @@ class Database:
         self.close()
 
 
+def listed(ids: Iterable[str]) -> tuple[str, tuple[str]]:
+    """What follows IN, for any number of ids, and the value to bind to it."""
+    return "(SELECT value FROM json_each(?))", (msgspec.json.encode(list(ids)).decode(),)
+
+
 def _create_for_owner(path: Path) -> None:
     """Private from the first byte, and the service's own even when root runs the first command."""
     if not path.exists():

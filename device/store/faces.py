@@ -1,7 +1,7 @@
 """Crops of faces. Labelled ones stay; the others expire."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ...engine.faces.values import Keepsake
 from ..ids import digest
@@ -30,7 +30,10 @@ CREATE TABLE IF NOT EXISTS memos (face TEXT PRIMARY KEY, front_end TEXT NOT NULL
 
 
 class Faces:
-    """Expiry runs on a clock that never goes back: it follows the wall clock only forwards."""
+    """Expiry runs on a clock that never goes back: it follows the wall clock only forwards.
+
+    When it jumps, `shifters` are told by how much, and after which moment, to move stamps of their own.
+    """
 
     def __init__(self, database: Database) -> None:
         database.define(SCHEMA)
@@ -38,15 +41,19 @@ class Faces:
         latest = database.value("SELECT max(stamp) FROM faces WHERE labelled = 0") or 0
         self._started = self._saved = max(time.time(), latest, database.note("clock", 0))
         self._offset = self._started - time.monotonic()
+        self.shifters: list[Callable[[float, float], object]] = []
 
-    def _now(self) -> float:
+    def now(self) -> float:
+        """The clock that expiry uses."""
         return time.monotonic() + self._offset
 
-    def keep(self, face: str, crop: bytes, seen: float | None = None, person: str | None = None) -> None:
+    def keep(
+        self, face: str, crop: bytes, seen: float | None = None, person: str | None = None, age: float = 0
+    ) -> None:
         """Stores a crop, or replaces one with a better. A labelled crop stays as the labeller saw it."""
         with self._db.transaction():
             if not self.is_labelled(face):
-                row = (face, seen, self._now(), person, digest(crop), crop)
+                row = (face, seen, self.now() - age, person, digest(crop), crop)
                 self._db.rows("REPLACE INTO faces VALUES (NULL, ?, 0, ?, ?, ?, ?, ?)", row)
                 self._db.rows("DELETE FROM memos WHERE face = ?", (face,))
 
@@ -69,6 +76,20 @@ class Faces:
         query = "SELECT memo FROM memos WHERE face = ? AND front_end = ?"
         memo: bytes | None = self._db.value(query, (face, front_end))
         return memo
+
+    def memo_of(self, face: str) -> tuple[str, bytes] | None:
+        """The front end that last described the face, and its memo."""
+        rows = self._db.rows("SELECT front_end, memo FROM memos WHERE face = ?", (face,))
+        return rows[0] if rows else None
+
+    def sightings_after(self, number: int, most: int) -> list[tuple[int, str, float, str | None]]:
+        """(number, id, age in seconds, person) of the sightings stored or bettered after `number`."""
+        query = """SELECT number, id, max(0, ? - stamp), person FROM faces
+            WHERE number > ? AND seen IS NOT NULL ORDER BY number LIMIT ?"""
+        return self._db.rows(query, (self.now(), number, most))
+
+    def labelled(self) -> set[str]:
+        return {face for (face,) in self._db.rows("SELECT id FROM faces WHERE labelled = 1")}
 
     def __contains__(self, face: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM faces WHERE id = ?", (face,)))
@@ -114,26 +135,37 @@ class Faces:
             self._db.each("DELETE FROM faces WHERE id = ?", rows)
             self._db.each("DELETE FROM memos WHERE face = ?", rows)
 
-    def expire(self, keep_days: float, most: int = MAX_UNLABELLED) -> list[str]:
-        """Deletes the unlabelled faces that are too old or too many, and returns them. Call it each minute."""
+    def expire(
+        self, keep_days: float, most: int = MAX_UNLABELLED, also: Callable[[list[str]], None] | None = None
+    ) -> list[str]:
+        """Deletes and returns the unlabelled faces that are too old or too many. Call it each minute.
+
+        `also` is given them in the same transaction.
+        """
         self._follow_wall_clock()
         by_age = "SELECT id FROM faces WHERE labelled = 0 AND stamp < ?"
         by_count = "SELECT id FROM faces WHERE labelled = 0 ORDER BY stamp DESC LIMIT -1 OFFSET ?"
-        rows = self._db.rows(by_age, (self._now() - keep_days * DAY,)) + self._db.rows(by_count, (most,))
+        rows = self._db.rows(by_age, (self.now() - keep_days * DAY,)) + self._db.rows(by_count, (most,))
         if expired := [face for (face,) in rows]:
-            self.delete(expired)
+            with self._db.transaction():
+                self.delete(expired)
+                if also:
+                    also(expired)
             self._db.scrub()
         return expired
 
     def _follow_wall_clock(self) -> None:
-        ahead = time.time() - self._now()
+        ahead = time.time() - self.now()
         if ahead > JUMP_SECONDS:
             # The time has just been set. What this run saw is no older for that; what earlier runs saw is.
             shift = "UPDATE faces SET stamp = stamp + ? WHERE labelled = 0 AND stamp > ?"
-            self._db.rows(shift, (ahead, self._started))
+            with self._db.transaction():
+                self._db.rows(shift, (ahead, self._started))
+                for shifter in self.shifters:
+                    shifter(ahead, self._started)
             self._offset += ahead
             self._started += ahead
-        elif ahead < -JUMP_SECONDS and self._now() - self._saved > 3600 and self.unlabelled(1):
+        elif ahead < -JUMP_SECONDS and self.now() - self._saved > 3600 and self.unlabelled(1):
             # The wall clock will not tell the next run how long this one lasted.
-            self._saved = self._now()
+            self._saved = self.now()
             self._db.set_note("clock", self._saved)

@@ -7,7 +7,7 @@ import msgspec
 
 from ...engine.errors import FovealError
 from ..ids import digest
-from ..labels.ledger import Effect, Ledger
+from ..labels.ledger import Effect, Ledger, overflow
 from ..labels.names import name_key
 from ..labels.operations import Forget, Operation, Undo, faces_in
 from ..labels.requests import Request, operations_for
@@ -22,7 +22,15 @@ CREATE TABLE IF NOT EXISTS operations (
     origin TEXT,                               -- the peer that sent it, or NULL if it was made here
     body BLOB NOT NULL
 );
-CREATE TABLE IF NOT EXISTS requests (key TEXT PRIMARY KEY, content TEXT, operation TEXT NOT NULL) WITHOUT ROWID
+CREATE TABLE IF NOT EXISTS marks (             -- outlives erased operations, and differs after a restore
+    number INTEGER PRIMARY KEY,
+    mark TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS requests (
+    key TEXT PRIMARY KEY,
+    content TEXT,
+    operation TEXT NOT NULL
+) WITHOUT ROWID
 """
 
 decode_operation: Callable[[bytes], Operation] = msgspec.json.Decoder(Operation).decode
@@ -32,14 +40,18 @@ class Labels:
     """The one way to change labels. When a method returns, the change is on disk; when it raises, none is.
 
     Whatever else holds personal data joins `erasers`, which run in the transaction that forgets somebody
-    with the ids of the people and faces to erase. `followers` hear of each change once it is on disk.
+    with the ids of the people and faces to erase. `mirrors` run in the transaction of each change, and
+    `followers` hear of it once it is on disk. `witnesses` are asked for unlabelled faces that they take for
+    people about to be forgotten, and that other replicas may not: those are then erased everywhere.
     """
 
     def __init__(self, database: Database) -> None:
         database.define(SCHEMA)
         self._db = database
         self.faces = Faces(database)
-        self.ledger = self._load()
+        self._load()
+        self.witnesses: list[Callable[[set[str]], set[str]]] = []
+        self.mirrors: list[Callable[[Effect], None]] = []
         self.erasers: list[Callable[[set[str]], None]] = []
         self.followers: list[Callable[[Effect], None]] = []
 
@@ -47,8 +59,10 @@ class Labels:
     def roster(self) -> Roster:
         return self.ledger.roster
 
-    def _load(self) -> Ledger:
-        return Ledger(decode_operation(body) for (body,) in self._db.rows("SELECT body FROM operations"))
+    def _load(self) -> None:
+        rows = self._db.rows("SELECT body FROM operations ORDER BY number")
+        self.ledger = Ledger(decode_operation(body) for (body,) in rows)
+        self.missing = self.ledger.faces - self.faces.labelled()  # those whose crops have yet to arrive
 
     def since(self, number: int, most: int) -> list[tuple[int, str | None, Operation]]:
         """(number, origin, operation) for those that arrived here after `number`."""
@@ -56,6 +70,18 @@ class Labels:
         return [
             (n, origin, decode_operation(body)) for n, origin, body in self._db.rows(query, (number, most))
         ]
+
+    def mark(self, number: int) -> str:
+        """A random token given to the operation that arrived as `number`, or "" if none did."""
+        return str(self._db.value("SELECT mark FROM marks WHERE number = ?", (number,)) or "")
+
+    def last_number(self) -> int:
+        return int(self._db.value("SELECT max(number) FROM marks") or 0)
+
+    def last_tombstone(self) -> int:
+        """The number of the last to arrive, or 0."""
+        last = [tombstone.id for tombstone in self.ledger.tombstones[-1:]]
+        return int(self._db.value("SELECT number FROM operations WHERE id = ?", last)) if last else 0
 
     def submit(self, request: Request, repeated: bool = False) -> str:
         """Carries out a request and returns its label's id.
@@ -97,7 +123,7 @@ class Labels:
             with self._db.transaction():
                 yield effects
         except BaseException:
-            self.ledger = self._load()  # memory must not get ahead of the disk
+            self._load()  # memory must not get ahead of the disk
             raise
         for effect in effects:
             for follow in self.followers:
@@ -107,10 +133,14 @@ class Labels:
 
     def _add(self, operations: Iterable[Operation], crops: Mapping[str, bytes], origin: str | None) -> Effect:
         given = {operation.id: operation for operation in operations}
-        effect = self.ledger.add(given.values())
+        effect = self.ledger.add([*given.values(), *self._witnessed(given.values())])
         encode = msgspec.json.encode
         rows = ((op.id, origin if op.id in given else None, encode(op)) for op in effect.added)
         self._db.each("INSERT INTO operations VALUES (NULL, ?, ?, ?)", rows)
+        marking = (
+            "INSERT INTO marks SELECT number, lower(hex(randomblob(8))) FROM operations WHERE number > ?"
+        )
+        self._db.rows(marking, (self.last_number(),))
         self._db.each(
             "UPDATE operations SET body = ? WHERE id = ?", ((encode(o), o.id) for o in effect.trimmed)
         )
@@ -125,7 +155,21 @@ class Labels:
         mentioned = effect.touched.union(*map(faces_in, effect.removed))
         self.faces.set_labelled(mentioned & self.ledger.faces, True)
         self.faces.set_labelled(mentioned - self.ledger.faces, False)
+        self.missing -= mentioned
+        self.missing.update(face for face in mentioned & self.ledger.faces if face not in self.faces)
+        for mirror in self.mirrors:
+            mirror(effect)
         return effect
+
+    def _witnessed(self, operations: Iterable[Operation]) -> Iterator[Forget]:
+        for tombstone in operations:
+            if isinstance(tombstone, Forget) and tombstone.id not in self.ledger.operations:
+                people = filter(None, map(self.roster.person, tombstone.erased))
+                aliases = {alias for person in people for alias in person.aliases}.difference(
+                    tombstone.spared
+                )
+                faces = {face for witness in self.witnesses for face in witness(aliases)}
+                yield from overflow(faces - self.ledger.faces, tombstone)
 
     def _erase(self, effect: Effect) -> None:
         removed = [(operation.id,) for operation in effect.removed]

@@ -5,13 +5,15 @@ from typing import Any
 
 import msgspec
 
-from .database import Database
+from ..ids import new_id
+from .database import Database, listed
 
 MAX_EVENTS = 100_000
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS outbox (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, across restarts too
+    run TEXT NOT NULL,                      -- new at each start, since an emptied store does reuse them
     subject TEXT NOT NULL,                  -- with person, what forgetting looks for
     person TEXT,
     body BLOB NOT NULL
@@ -27,7 +29,8 @@ class Outbox:
 
     def __init__(self, database: Database, most: int = MAX_EVENTS) -> None:
         database.define(SCHEMA)
-        self._db, self._most = database, most
+        self._db, self._most, self._run = database, most, new_id()
+        self._holding = False
 
     def last_seq(self) -> int:
         return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'") or 0)
@@ -38,9 +41,9 @@ class Outbox:
 
     def put(self, events: Iterable[Event], lost: int = 0) -> None:
         """Queues events. `lost` counts others that never got this far."""
-        rows = ((event["id"], event.get("person"), msgspec.json.encode(event)) for event in events)
+        rows = ((self._run, e["id"], e.get("person"), msgspec.json.encode(e)) for e in events)
         with self._db.transaction():
-            self._db.each("INSERT INTO outbox VALUES (NULL, ?, ?, ?)", rows)
+            self._db.each("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?)", rows)
             oldest = self.last_seq() - self._most
             lost += len(self._db.rows("DELETE FROM outbox WHERE seq <= ? RETURNING 1", (oldest,)))
             if lost:
@@ -51,6 +54,19 @@ class Outbox:
         rows = self._db.rows("SELECT seq, body FROM outbox WHERE seq > ? ORDER BY seq LIMIT ?", (seq, most))
         return [{**msgspec.json.decode(body), "seq": number} for number, body in rows]
 
+    def stored_after(self, seq: int, most: int) -> list[tuple[int, str, bytes]]:
+        """The same as (seq, run, JSON)."""
+        query = "SELECT seq, run, body FROM outbox WHERE seq > ? ORDER BY seq LIMIT ?"
+        return self._db.rows(query, (seq, most))
+
+    def has_reader(self, reader: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM readers WHERE name = ?", (reader,)))
+
+    def hold(self, holding: bool) -> None:
+        """While it holds, nothing leaves for being acknowledged: another reader may be about to join."""
+        self._holding = holding
+        self._trim()
+
     def join(self, reader: str) -> int:
         """Holds events for this reader from now on, and returns the last that it acknowledged."""
         self._db.rows("INSERT OR IGNORE INTO readers VALUES (?, 0)", (reader,))
@@ -59,6 +75,10 @@ class Outbox:
     def acknowledge(self, reader: str, seq: int) -> None:
         with self._db.transaction():
             self._db.rows("UPDATE readers SET seq = ? WHERE name = ? AND seq < ?", (seq, reader, seq))
+            self._trim()
+
+    def _trim(self) -> None:
+        if not self._holding:
             self._db.rows("DELETE FROM outbox WHERE seq <= (SELECT min(seq) FROM readers)")
 
     def backlog(self, after: int = 0) -> int:
@@ -66,6 +86,5 @@ class Outbox:
 
     def erase(self, ids: set[str]) -> None:
         """Deletes the events about these people and faces."""
-        listed = "(SELECT value FROM json_each(?))"
-        ids_json = msgspec.json.encode(ids).decode()
-        self._db.rows(f"DELETE FROM outbox WHERE subject IN {listed} OR person IN {listed}", (ids_json,) * 2)
+        among, values = listed(ids)
+        self._db.rows(f"DELETE FROM outbox WHERE subject IN {among} OR person IN {among}", values * 2)

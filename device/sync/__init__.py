@@ -1,0 +1,1 @@
+"""Keeping in step with a hub. Only `part` touches the network or the frame loop."""

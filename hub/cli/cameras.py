@@ -1,0 +1,106 @@
+"""`foveal-hub cameras`, `events` and `snapshot`."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...device.cli.base import PATH, common_options, json_option, print_json
+from ...device.wording import face_words, shape_words, when
+from .calling import ALL, hub_at, most_option, print_rows
+
+
+def _camera_cells(camera: dict[str, Any]) -> dict[str, object]:
+    since = f", last heard {when(camera['heard'])}" if camera["heard"] else ""
+    return {
+        "camera": camera["id"],
+        "state": "online" if camera["online"] else f"offline{since}",
+        "frames/s": camera["fps"],
+        "front end": camera["front_end"],
+        "bundle": camera["bundle"],
+        "backlog": camera["backlog"],
+        "°C": camera["temperature"] and round(camera["temperature"]),
+        "problems": " ".join(camera["problems"]),
+    }
+
+
+@click.command(short_help="List the cameras and their health.")
+@click.option("--remove", metavar="CAMERA", help="Take one that has gone for good off the list.")
+@json_option
+@common_options
+def cameras(remove: str | None, as_json: bool, **where: Path | None) -> None:
+    """List the cameras, those that are offline or have a problem first."""
+    with hub_at(**where) as call:
+        if remove:
+            call("cameras.remove", camera=remove)
+        print_rows(call("cameras.list", most=ALL), as_json, _camera_cells, "No camera has connected yet.")
+        if not call.running:
+            click.echo("The hub is not running, so this is what it last knew.", err=True)
+
+
+def _event_cells(event: dict[str, Any]) -> dict[str, object]:
+    concepts = event.get("concepts")
+    what = event.get("name") or (", ".join(map(str, concepts)) if isinstance(concepts, list) else None)
+    return {
+        "time": when(event["time"]),
+        **{k: event[k] for k in ("camera", "type", "phase", "id")},
+        "what": what,
+    }
+
+
+@click.command(short_help="List the latest events.")
+@click.option("--camera", metavar="ID", help="Only this camera's.")
+@click.option("--type", "kind", metavar="TYPE", help="Only those of this type, such as face.")
+@most_option
+@json_option
+@common_options
+def events(camera: str | None, kind: str | None, most: int, as_json: bool, **where: Path | None) -> None:
+    """List the latest events from all cameras, oldest first."""
+    with hub_at(**where) as call:
+        rows: list[Any] = []
+        while page := call(
+            "events.list",
+            camera=camera,
+            type=kind,
+            most=min(most - len(rows), 1000),
+            before=rows[-1]["number"] if rows else None,
+        ):
+            rows += page
+    print_rows(rows[::-1], as_json, _event_cells, "There are no events yet.")
+
+
+@click.command(short_help="Take a picture with a camera.")
+@click.argument("camera")
+@click.option("--out", type=PATH, metavar="FILE", help="Save it as a JPEG, with what was seen drawn on it.")
+@click.option("--plain", is_flag=True, help="Draw nothing on it.")
+@json_option
+@common_options
+def snapshot(camera: str, out: Path | None, plain: bool, as_json: bool, **where: Path | None) -> None:
+    """Ask CAMERA for its next frame, and list what it saw there. The ids are those that `mark` takes."""
+    with hub_at(**where) as call:
+        picture = call("pictures.ask", camera=camera)
+        while not call("pictures.has_come", picture=picture):
+            call.pause()
+        row, jpeg = call("pictures.get", picture=picture), call("pictures.jpeg", picture=picture)
+    if out:
+        out.write_bytes(jpeg if plain else _drawn(jpeg, row))
+    if as_json:
+        print_json(row)
+        return
+    record = row["record"]
+    seen = [(shape["id"], shape_words(shape)) for shape in record["polygons"] + record["ellipses"]]
+    seen += [(face["id"], face_words(face)) for face in record["faces"]]
+    click.echo(f"Picture {picture}" + (f", saved as {out}." if out else "."))
+    print_rows(seen, False, lambda thing: {"id": thing[0], "what": thing[1]}, "Nothing was found in it.")
+
+
+def _drawn(jpeg: bytes, row: dict[str, Any]) -> bytes:
+    import numpy as np
+    from PIL import Image
+
+    from ...device.drawing import draw_record
+
+    frame = Image.open(io.BytesIO(jpeg)).convert("RGB").resize((row["width"], row["height"]))
+    draw_record(np.asarray(frame)[..., ::-1], row["record"]).save(file := io.BytesIO(), "JPEG", quality=90)
+    return file.getvalue()

@@ -1,0 +1,161 @@
+"""The hub's side of sync: answers cameras' reports, and spreads the news of each label."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ..device.labels.ledger import Effect
+from ..device.labels.operations import faces_in
+from ..device.link import Message
+from ..device.protocol.messages import PROTOCOL_VERSION
+from ..device.protocol.sync import (
+    SYNC,
+    TO_ALL,
+    Answer,
+    FromHub,
+    News,
+    Position,
+    Refusal,
+    Report,
+    decode_versioned,
+    refusal_of,
+    to_camera,
+)
+from ..device.protocol.topics import topic
+from ..device.store.database import StoreError
+from ..device.sync.replica import Replica, Room
+from ..engine.errors import FovealError
+from .cameras import sender_of
+from .events import Checked, checked
+from .part import HubPart
+
+if TYPE_CHECKING:
+    from .hub import Hub
+
+MAX_LEAP = 2**32  # of the logical clock, so that no camera can use it up
+
+
+@dataclass(slots=True)
+class _Received:
+    camera: str
+    report: Report
+    events: Checked
+    taken: bool = False
+
+
+class Exchange(HubPart):
+    """Reports that arrive together are stored in one transaction, and answered after it."""
+
+    def __init__(self, hub: "Hub") -> None:
+        super().__init__(hub)
+        self._labels = hub.labels
+        self._replica = Replica(hub.database, hub.labels)
+        self._received: dict[str, _Received] = {}
+        self._reached: dict[str, Position] = {}  # how far each camera last said that it had read
+        self._head = self._announced = self._replica.head()
+        self._arrived: list[str] | None = None  # while reports are being taken: crops that were missing
+        hub.labels.followers.append(self._follow)
+        hub.cameras.leavers.append(self._replica.part_with)
+        hub.subscribe(topic("+", SYNC), self._on_report)
+
+    def is_current(self, camera: str) -> bool:
+        """Whether the camera has confirmed every label, which it may do a minute after it has them."""
+        return self._reached.get(camera) == self._head
+
+    def send(self, camera: str, message: FromHub) -> bool:
+        return self.hub.publish(to_camera(camera), msgspec.json.encode(message), qos=0)
+
+    def _on_report(self, message: Message) -> None:
+        camera = sender_of(message)
+        if message.retained:
+            raise FovealError("A report must not be retained.")
+        try:
+            report = decode_versioned(message.payload, Report)
+            operations = report.labels.operations if report.labels else ()
+            if any(operation.clock > self._labels.ledger.next_clock() + MAX_LEAP for operation in operations):
+                raise FovealError("A label's clock is too far ahead.")
+            received = _Received(camera, report, checked(report.events))
+            self.hub.cameras.heard(camera)
+        except FovealError as error:
+            self.hub.cameras.note_refusal(camera, f"The hub refused its last report. {error}")
+            self.send(camera, refusal_of(message.payload, error))
+            raise
+        if not report.greeting:
+            self.hub.cameras.note_refusal(camera, None)
+        self._received[camera] = received
+
+    def step(self) -> None:
+        if not self._received:
+            return
+        batch, self._received = list(self._received.values()), {}
+        self._arrived = []
+        try:
+            for received in batch:
+                self._take_labels(received, self._arrived)
+            with self.hub.database.transaction():
+                for received in batch:
+                    self._take_the_rest(received)
+        except StoreError:
+            for received in batch:
+                self.send(
+                    received.camera,
+                    Refusal(PROTOCOL_VERSION, received.report.id, "Its disk is failing or full."),
+                )
+            raise
+        finally:
+            arrived, self._arrived = self._arrived, None
+            self._announce(arrived)
+        for received in batch:
+            self.send(received.camera, self._answer(received))
+
+    def _take_labels(self, received: _Received, arrived: list[str]) -> None:
+        """A camera that lacks a tombstone may know that person by other ids, which only it can then erase."""
+        report = received.report
+        received.taken = self._replica.checked(report.have).number >= self._labels.last_tombstone()
+        if received.taken:
+            crops = [*report.crops, *(s.crop for s in (report.sightings.items if report.sightings else ()))]
+            arrived += [crop.face for crop in crops if crop.face in self._labels.missing]
+            self._replica.take(received.camera, report.labels, crops)
+
+    def _take_the_rest(self, received: _Received) -> None:
+        camera, report = received.camera, received.report
+        if not received.taken:
+            return
+        if report.labels:
+            self._replica.advance(camera, report.labels)
+        if report.sightings:
+            for crop in self.hub.sightings.store(camera, report.sightings):
+                self._replica.keep_memo(crop)
+        if report.events:
+            self.hub.events.store(camera, report.events, received.events)
+
+    def _answer(self, received: _Received) -> Answer:
+        camera, report, room = received.camera, received.report, Room()
+        self._reached[camera] = have = self._replica.checked(report.have)
+        page = self._replica.page(have, room)[0] if have != self._head else None
+        asking = report.greeting or report.labels or report.crops
+        return Answer(
+            PROTOCOL_VERSION,
+            report.id,
+            received.taken,
+            self._replica.have(camera),
+            self.hub.sightings.last_from(camera),
+            page,
+            self._replica.crops(report.wanted, room),
+            self._replica.wanted() if asking else (),
+        )
+
+    def _follow(self, _effect: Effect) -> None:
+        self._head = self._replica.head()
+        if self._arrived is None:
+            self._announce([])
+
+    def _announce(self, arrived: list[str]) -> None:
+        """One message, however much is new. Cameras ask for what does not fit, at their own pace."""
+        if arrived or self._announced != self._head:
+            page = self._replica.page(self._announced, room := Room())[0]
+            faces = (face for operation in page.operations for face in faces_in(operation))
+            news = News(PROTOCOL_VERSION, page, self._replica.crops([*faces, *arrived], room))
+            self._announced = self._head
+            self.hub.publish(TO_ALL, msgspec.json.encode(news), qos=0)

@@ -1,0 +1,79 @@
+"""Groups of unknown faces that wait for a label, the most useful first."""
+
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import Literal
+
+import msgspec
+
+from ..device.labels.operations import MAX_FACES
+from ..device.labels.requests import request_of
+from ..engine.errors import FovealError
+from .part import HubPart, NotFoundError, Row, Rows, offered, window
+
+SHOWN_FACES = 12
+COLUMNS = "id, size, last, cameras, suggestion"
+
+
+class Inbox(HubPart):
+    """A label settles its whole group, so groups rank by size, then by how many cameras saw them."""
+
+    @offered
+    def count(self) -> int:
+        return int(self.hub.database.value("SELECT count(*) FROM visitors"))
+
+    @offered
+    def groups(self, start: int = 0, most: int = 20) -> Rows:
+        query = f"SELECT {COLUMNS} FROM visitors ORDER BY size DESC, spread DESC, last DESC LIMIT ? OFFSET ?"
+        return [self._row(*row) for row in self.hub.database.rows(query, window(start, most))]
+
+    @offered
+    def group(self, group: str) -> Row:
+        for row in self.hub.database.rows(f"SELECT {COLUMNS} FROM visitors WHERE id = ?", (group,)):
+            return self._row(*row)
+        raise NotFoundError(f"No group {group[:80]!r} is waiting. It may have been labelled or have expired.")
+
+    def _row(self, group: str, size: int, last: float, cameras: bytes, suggestion: str | None) -> Row:
+        return {
+            "id": group,
+            "size": size,
+            "cameras": msgspec.json.decode(cameras),
+            "last": last,
+            "suggestion": self.hub.labels.roster.name_of(suggestion),
+            "faces": self._faces(group),
+        }
+
+    def _faces(self, group: str) -> list[str]:
+        """Recent ones, taken from each camera in turn, since each has its own light and angle."""
+        query = """SELECT camera, id FROM sightings WHERE visitor = ? AND state = 'waiting'
+            ORDER BY time DESC LIMIT ?"""
+        by_camera: dict[str, list[str]] = {}
+        for camera, face in self.hub.database.rows(query, (group, 3 * SHOWN_FACES)):
+            by_camera.setdefault(camera, []).append(face)
+        return list(filter(None, chain(*zip_longest(*by_camera.values()))))[:SHOWN_FACES]
+
+    @offered
+    def label(
+        self,
+        group: str,
+        op: Literal["name", "not", "not_face", "ignore"] = "name",
+        name: str | None = None,
+        faces: Sequence[str] | None = None,
+        leave_out: Sequence[str] = (),
+    ) -> str:
+        """Labels `faces`, which are those that the operator saw, and returns the label's id.
+
+        The rest of the group leaves the inbox with them, but unlabelled: only what a person has seen is
+        taught. One undo brings all back. Those in `leave_out` stay, each in a group of its own.
+        """
+        strays = set(leave_out[:MAX_FACES])
+        chosen = [
+            face for face in (self.group(group)["faces"] if faces is None else faces) if face not in strays
+        ]
+        if not chosen:
+            raise FovealError("Every face was left out, so there is nothing to label.")
+        # The group may have joined another since it was shown.
+        visitor = self.hub.database.value("SELECT visitor FROM sightings WHERE id = ?", (chosen[0],))
+        label = self.hub.labels.submit(request_of({"op": op, "id": chosen, "name": name}))
+        self.hub.sightings.settle(visitor or group, None if op == "not" else label, strays)
+        return label

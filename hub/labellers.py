@@ -1,0 +1,58 @@
+"""Labels from any MQTT client, on the hub's own label topic."""
+
+import time
+from collections import deque
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ..device.ids import HUB
+from ..device.link import Message
+from ..device.protocol.messages import MAX_LABEL_BYTES, Reply, decode_label, refusal
+from ..device.protocol.topics import LABEL, REPLY, topic
+from ..device.store.database import DamagedStoreError
+from ..engine.errors import FovealError
+from .part import HubPart
+
+if TYPE_CHECKING:
+    from .hub import Hub
+
+CROP_SECONDS = 3  # a client may hear of a sighting, and label it, before its crop has reached the hub
+MAX_WAITING = 256
+
+
+class Labellers(HubPart):
+    """Messages are carried out in the order of their arrival."""
+
+    def __init__(self, hub: "Hub") -> None:
+        super().__init__(hub)
+        self._waiting: deque[tuple[float, Message]] = deque()
+        hub.subscribe(topic(HUB, LABEL), self._on_label)
+
+    def _on_label(self, message: Message) -> None:
+        if not message.retained:  # the broker's copy of an old label, which may have been corrected since
+            self._waiting.append((time.monotonic() + CROP_SECONDS, message))
+            self.step()
+
+    def step(self) -> None:
+        while self._waiting:
+            deadline, message = self._waiting[0]
+            crowded = len(self._waiting) > MAX_WAITING or len(self._waiting[-1][1].payload) > MAX_LABEL_BYTES
+            reply = self._reply(message, patient=time.monotonic() < deadline and not crowded)
+            if reply is None:
+                return
+            self._waiting.popleft()
+            self.hub.publish(topic(HUB, REPLY), msgspec.json.encode(reply))
+
+    def _reply(self, message: Message, patient: bool) -> Reply | None:
+        labels = self.hub.labels
+        try:
+            request = decode_label(message.payload)
+            if patient and not all(face in labels.faces for face in request.faces):
+                return None
+            return Reply(request.request, True, labels.submit(request, message.repeated))
+        except DamagedStoreError:
+            raise
+        except FovealError as error:
+            self.hub.refuse(message, error)
+            return refusal(message.payload, error)

@@ -1,0 +1,181 @@
+"""The people who are known: their faces, where each was last seen and why, and labelling them."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..device.desk import Enrol, enrol
+from ..device.labels.names import name_key, tidy_name
+from ..device.labels.requests import request_of
+from ..device.labels.roster import Person
+from ..device.protocol.sync import Grounds
+from ..device.wording import reason_lines
+from ..engine.errors import FovealError
+from ..engine.faces.values import Keepsake
+from .part import HubPart, NotFoundError, Row, Rows, offered, page_of, window
+
+if TYPE_CHECKING:
+    from ..engine.faces import FrontEnd
+    from .hub import Hub
+
+RECENT_SIGHTINGS = 200  # looked through for the people seen lately
+
+Lines = list[str]
+Keepsakes = list[Keepsake]
+Faces = str | list[str]
+
+
+class People(HubPart):
+    def __init__(self, hub: "Hub") -> None:
+        super().__init__(hub)
+        self._db, self._labels = hub.database, hub.labels
+        self._enrolling = threading.Lock()
+        self._front_end: FrontEnd | None = None
+
+    @offered
+    def label(
+        self,
+        op: str = "name",
+        id: Faces | None = None,  # noqa: A002 (the key of a label message)
+        name: str | None = None,
+        to: str | None = None,
+        label: str | None = None,
+        request: str | int | None = None,
+    ) -> str:
+        """Takes the keys of a label message. Returns the label's id once it is on disk."""
+        keys: dict[str, object] = {
+            "op": op,
+            "id": id,
+            "name": name,
+            "to": to,
+            "label": label,
+            "request": request,
+        }
+        return self._labels.submit(request_of(keys))
+
+    @offered
+    def enrol(self, name: str, photos: Keepsakes, front_end: str) -> str:
+        return enrol(self._labels, self._db, Enrol(tidy_name(name), photos, front_end))
+
+    def enrol_photo(
+        self, name: str, data: bytes, filename: str, box: tuple[int, int, int, int] | None = None
+    ) -> str:
+        """Labels the one face in an image file. It is slow, so call it without the hub's lock."""
+        from ..device.images import decode_image
+        from ..engine.faces import keepsake_of
+
+        name = tidy_name(name)
+        with self._enrolling:
+            self._front_end = self._front_end or self.hub.grouping.new_front_end()
+            photo = keepsake_of(self._front_end, decode_image(data, filename), box)
+        return self.enrol(name, [photo], self._front_end.name)
+
+    @offered
+    def crop(self, face: str) -> bytes:
+        """A JPEG."""
+        if crop := self._labels.faces.crop(face):
+            return crop
+        raise NotFoundError(f"There is no face {face[:80]!r}. It may have expired.")
+
+    @offered
+    def crops(self, faces: Lines) -> dict[str, bytes]:
+        """Those that are still there."""
+        return {face: crop for face in faces if (crop := self._labels.faces.crop(face))}
+
+    @offered
+    def count(self) -> int:
+        return len(self._labels.roster.people())
+
+    @offered
+    def names(self) -> Lines:
+        return [person.name for person in self._labels.roster.people()]
+
+    @offered
+    def find(self, name: str) -> str:
+        """The id of the person with this name."""
+        if person := self._labels.roster.called(name):
+            return person.id
+        raise FovealError(f"Nobody is called {tidy_name(name)}.")
+
+    @offered
+    def recent(self, most: int = 8) -> Rows:
+        """Those seen most lately."""
+        query = "SELECT person FROM sightings WHERE person IS NOT NULL ORDER BY time DESC LIMIT ?"
+        seen = dict.fromkeys(person for (person,) in self._db.rows(query, (RECENT_SIGHTINGS,)))
+        people = {person.id: person for person in map(self._labels.roster.person, seen) if person}
+        return [self._row(person) for person in page_of([*people.values()], 0, most)]
+
+    @offered
+    def get(self, person_id: str, start: int = 0, most: int = 24) -> Row:
+        """One person, with a page each of their labelled faces and of their sightings."""
+        person = self._labels.roster.person(person_id)
+        if person is None:
+            raise NotFoundError("There is no such person.")
+        row = self._row(person)
+        counting = f"SELECT count(*) FROM sightings WHERE person IN ({_places(person)})"
+        return row | {
+            "photos": [*page_of(sorted(person.faces - self._labels.missing), start, most)],
+            "sightings": self._sightings(person, start, most),
+            "sighting_count": self._db.value(counting, [*person.aliases]),
+            "why": self.why(row["last_seen"]["sighting"]) if row["last_seen"] else [],
+        }
+
+    def _row(self, person: Person) -> Row:
+        return {
+            "id": person.id,
+            "name": person.name,
+            "faces": len(person.faces),
+            "face": min(person.faces - self._labels.missing, default=None),
+            "last_seen": next(iter(self._sightings(person, 0, 1)), None),
+        }
+
+    def _sightings(self, person: Person, start: int, most: int) -> Rows:
+        query = f"""SELECT id, camera, time, zones, iif(reported = person, confidence, NULL) FROM sightings
+            WHERE person IN ({_places(person)}) ORDER BY time DESC LIMIT ? OFFSET ?"""
+        rows = self._db.rows(query, [*person.aliases, *window(start, most)])
+        return [
+            {
+                "sighting": face,
+                "camera": camera,
+                "time": moment,
+                "zones": msgspec.json.decode(zones or b"[]"),
+                "confidence": confidence,
+                "labelled": face in person.faces,
+                "crop": True,
+            }
+            for face, camera, moment, zones, confidence in rows
+        ]
+
+    @offered
+    def why(self, sighting: str) -> Lines:
+        """Why a sighting has its name: a line that says who gave it, then the rules that weighed most."""
+        roster = self._labels.roster
+        if labelled := roster.name_of(roster.label(sighting).person):
+            return [f"Labelled as {labelled}."]
+        query = "SELECT camera, person, reported, why, suggestion FROM sightings WHERE id = ?"
+        for camera, taken_for, reported, why, suggestion in self._db.rows(query, (sighting,)):
+            person = roster.person(taken_for or suggestion)
+            if person is None:
+                return ["It is like nobody who is known."]
+            reasons: Any = self.hub.grouping.why(sighting, person.aliases)
+            if taken_for is None:
+                first = f"It has no name yet, and may be {person.name}."
+            elif taken_for == reported:
+                first = f"Recognised as {person.name} by {camera}."
+                reasons = msgspec.json.decode(why, type=Grounds) if why else reasons
+            else:
+                first = f"One of a group that was named {person.name}."
+            return [first, *(reason_lines(reasons, roster) if reasons else ())]
+        raise NotFoundError(f"There is no sighting {sighting[:80]!r}. It may have expired.")
+
+    @offered
+    def list(self, start: int = 0, most: int = 100, search: str = "") -> Rows:
+        """In the order of their names."""
+        people, wanted = self._labels.roster.people(), name_key(search)
+        found = [person for person in people if wanted in name_key(person.name)] if wanted else people
+        return [self._row(person) for person in page_of(found, start, most)]
+
+
+def _places(person: Person) -> str:
+    return ", ".join("?" * len(person.aliases))
