@@ -4,6 +4,23 @@ from ...device.cli.base import CommandTable
 
 COMMANDS = {
     "serve": "serve:serve",
+    "cameras": "cameras:cameras",
+    "events": "cameras:events",
+    "snapshot": "cameras:snapshot",
+    "inbox": "people:inbox",
+    "settle": "people:settle",
+    "people": "people:people",
+    "why": "people:why",
+    "label": "people:label",
+    "rename": "people:rename",
+    "merge": "people:merge",
+    "undo": "people:undo",
+    "forget": "people:forget",
+    "concepts": "concepts:concepts",
+    "mark": "concepts:mark",
+    "learn": "concepts:learn",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
 }
 
 main = CommandTable(
