@@ -42,7 +42,9 @@ def open_camera(config: Config) -> Iterator[Camera]:
 def _connect(camera: Camera, config: Config, address: Address) -> None:
     from .link import Link  # a camera that works alone does not load MQTT
     from .station import Station
+    from .sync.part import Sync
 
     link = Link(address, config.camera_id)
     camera.parts.append(Station(camera, link))
+    camera.parts.append(Sync(camera, link, expected=config.hub.key is not None))
     link.start()

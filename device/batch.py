@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ..engine.errors import FovealError
 from ..engine.picture import Pixels
+from ..engine.settings import FrontEndName
 from .images import printable, read_image
 
 if TYPE_CHECKING:
     from ..engine.faces import FrontEnd
-    from .model import Model
 
 log = logging.getLogger(__name__)
 
@@ -73,12 +73,12 @@ def _counted(paths: Sequence[Path]) -> Iterator[Path]:
 class FrontEnds:
     """A face front end for each thread, since OpenCV's networks cannot be shared."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, wanted: FrontEndName | None, folders: Sequence[Path] = ()) -> None:
         from .models import load_front_end
 
-        self.first = load_front_end(model.faces.front_end, model.model_folders)
+        self.first = load_front_end(wanted, folders)
         self.name: str = self.first.name
-        self._load = partial(load_front_end, self.first.name, model.model_folders)
+        self._load = partial(load_front_end, self.first.name, folders)
         self._spare = [self.first]
         self._local = threading.local()
 

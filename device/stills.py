@@ -41,7 +41,7 @@ class Stills:
         from .gallery import Gallery
         from .training import recogniser_for
 
-        self._front_ends = FrontEnds(self._model)
+        self._front_ends = FrontEnds(self._model.faces.front_end, self._model.model_folders)
         with reading(state) as (database, labels):
             self._recogniser = recogniser_for(database, self._model, self._front_ends.first)
             Gallery(database, labels, self._recogniser, self._front_ends.name).catch_up()

@@ -1,8 +1,8 @@
-"""`foveal enrol`."""
+"""The `enrol` command."""
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,7 +11,16 @@ from .base import PATH, common_options
 from .options import front_end_option
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from contextlib import AbstractContextManager
+
     from ...engine.picture import Box
+    from ..batch import FrontEnds
+    from ..desk import Enrol
+
+    Writer = AbstractContextManager[Callable[[Enrol], object]]
+    # Takes the values of --config, --state and --front-end.
+    Prepare = Callable[[Path | None, Path | None, str | None], tuple[FrontEnds, Writer]]
 
 
 def _box(_context: click.Context, _option: click.Parameter, typed: str | None) -> "Box | None":
@@ -49,43 +58,61 @@ def _albums(name: str, photos: tuple[Path, ...]) -> dict[Path, str]:
     return owners
 
 
-@click.command(short_help="Teach it a person from photos.")
-@click.argument("name")
-@click.argument("photos", nargs=-1, type=PATH, metavar="PHOTO...")
-@click.option("--box", callback=_box, metavar="X,Y,W,H", help="Which face, in a photo that has several.")
-@front_end_option
-@common_options
-def enrol(
-    name: str, photos: tuple[Path, ...], box: "Box | None", front_end: str | None, **where: Path | None
-) -> None:
-    """Label each PHOTO, or each in a folder, as NAME.
+def enrol_command(prepare: "Prepare") -> click.Command:
+    """`enrol`, for a camera or the hub."""
 
-    Given only a folder, it enrols one person for each subfolder, under the subfolder's name. A photo with no
-    face, several faces or a poor one is reported and skipped, and the exit status is then 1.
-    """
+    @click.command(short_help="Teach it a person from photos.")
+    @click.argument("name")
+    @click.argument("photos", nargs=-1, type=PATH, metavar="PHOTO...")
+    @click.option("--box", callback=_box, metavar="X,Y,W,H", help="Which face, in a photo that has several.")
+    @front_end_option
+    @common_options
+    def enrol(name: str, photos: tuple[Path, ...], box: "Box | None", **options: Any) -> None:
+        """Label each PHOTO, or each in a folder, as NAME.
+
+        Given only a folder, it enrols one person for each subfolder, under the subfolder's name. A photo with
+        no face, several faces or a poor one is reported and skipped, and the exit status is then 1.
+        """
+        owners = _albums(name, photos)
+        if not _enrol_all(owners, box, *prepare(options["config"], options["state"], options["front_end"])):
+            sys.exit(1)
+
+    return enrol
+
+
+def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnds", writer: "Writer") -> bool:
+    """Whether every photo could be used."""
     from ...engine.faces import keepsake_of
     from ...engine.faces.values import Keepsake
-    from ..batch import FrontEnds, map_images
-    from ..config import load_config
-    from ..desk import Enrol, writer_of
+    from ..batch import map_images
+    from ..desk import Enrol
     from ..labels.operations import MAX_FACES
-    from ..model import configured_model
-    from ..state import find_state
     from ..wording import plural
 
-    config = load_config(where["config"], where["state"], faces={"front_end": front_end})
-    folder, owners = find_state(config.state), _albums(name, photos)
-    front_ends = FrontEnds(configured_model(config))
     failed: list[Path] = []
     albums: dict[str, list[Keepsake]] = {}
-    for path, keepsake in map_images(
-        list(owners), lambda _, i: keepsake_of(front_ends.mine(), i, box), failed
+    for path, kept in map_images(
+        list(owners), lambda _, photo: keepsake_of(front_ends.mine(), photo, box), failed
     ):
-        albums.setdefault(owners[path], []).append(keepsake)
-    with writer_of(folder) as give:
+        albums.setdefault(owners[path], []).append(kept)
+    with writer as give:
         for person, album in albums.items():
             for start in range(0, len(album), MAX_FACES):
                 give(Enrol(person, album[start : start + MAX_FACES], front_ends.name))
             click.echo(f"Enrolled {person} from {plural(len(album), 'photo')}.")
-    if failed or not albums:
-        sys.exit(1)
+    return bool(albums) and not failed
+
+
+def _on_camera(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
+    from ..batch import FrontEnds
+    from ..config import load_config
+    from ..desk import writer_of
+    from ..model import configured_model
+    from ..state import find_state
+
+    settings = load_config(config, state, faces={"front_end": front_end})
+    folder, model = find_state(settings.state), configured_model(settings)
+    return FrontEnds(model.faces.front_end, model.model_folders), writer_of(folder)
+
+
+enrol = enrol_command(_on_camera)

@@ -1,14 +1,36 @@
 """The commands that change labels, which a camera and the hub both offer."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
-from .base import common_options
+from .base import Function, common_options
 
 # Takes `config`, `state` and the keys of a label message. Returns the label's id once it is on disk.
 Submit = Callable[..., str]
+
+
+def verdict_options(command: Function) -> Function:
+    """What can be said of a face. Pass their values to `verdict`."""
+    name = click.option("--name", metavar="NAME", help="It is this person.")
+    other = click.option(
+        "--not", "other", metavar="NAME", help="It is not this person, on later visits either."
+    )
+    not_a_face = click.option(
+        "--not-a-face", is_flag=True, help="It is no face. Its like is not reported again."
+    )
+    ignore = click.option("--ignore", is_flag=True, help="It stays unknown, and nobody is asked about it.")
+    return name(other(not_a_face(ignore(command))))
+
+
+def verdict(name: str | None, other: str | None, not_a_face: bool, ignore: bool) -> dict[str, str | None]:
+    """Those options as the `op` and `name` of a label message."""
+    choices = {"name": name is not None, "not": other is not None, "not_face": not_a_face, "ignore": ignore}
+    if len(chosen := [op for op, given in choices.items() if given]) != 1:
+        raise click.UsageError("Give one of --name, --not, --not-a-face and --ignore.")
+    return {"op": chosen[0], "name": other if name is None else name}
 
 
 def label_commands(submit: Submit) -> tuple[click.Command, ...]:
@@ -16,30 +38,11 @@ def label_commands(submit: Submit) -> tuple[click.Command, ...]:
 
     @click.command(short_help="Say who a sighting is, or is not.")
     @click.argument("sightings", nargs=-1, required=True, metavar="SIGHTING...")
-    @click.option("--name", metavar="NAME", help="It is this person.")
-    @click.option("--not", "other", metavar="NAME", help="It is not this person, on later visits either.")
-    @click.option("--not-a-face", is_flag=True, help="It is no face. Its like is not reported again.")
-    @click.option("--ignore", is_flag=True, help="It stays unknown, and nobody is asked about it.")
+    @verdict_options
     @common_options
-    def label(
-        sightings: tuple[str, ...],
-        name: str | None,
-        other: str | None,
-        not_a_face: bool,
-        ignore: bool,
-        **where: Any,
-    ) -> None:
+    def label(sightings: tuple[str, ...], config: Path | None, state: Path | None, **said: Any) -> None:
         """Label one or more sightings, by the ids that events and listings give."""
-        choices = {
-            "name": name is not None,
-            "not": other is not None,
-            "not_face": not_a_face,
-            "ignore": ignore,
-        }
-        if len(chosen := [op for op, given in choices.items() if given]) != 1:
-            raise click.UsageError("Give one of --name, --not, --not-a-face and --ignore.")
-        made = submit(op=chosen[0], id=sightings, name=other if name is None else name, **where)
-        click.echo(f"Saved as label {made}.")
+        click.echo(f"Saved as label {submit(config=config, state=state, id=sightings, **verdict(**said))}.")
 
     @click.command(short_help="Change a person's name.")
     @click.argument("name")
