@@ -143,15 +143,21 @@ class Camera:
         seen = Observation()
         if self.model.shapes.enabled:
             seen.shapes = self._tracker.update(frame.picture, frame.time)
-            try:
-                seen.verdict = self.model.theory.classify(seen.shapes)
-                self._troubles.pop("theory", None)
-            except FovealError as error:  # such as runaway recursion on one scene: its shapes go unnamed
-                if not any(part.on_failure(error) for part in self.parts):
-                    self._trouble("theory", error)
+            self._name_shapes(seen)
         if self.visitors:
             seen.faces = self.visitors.watch(frame.picture, frame.time, seen, self.source.live)
+            if seen.leave_out_features():
+                self._name_shapes(seen)
         return seen
+
+    def _name_shapes(self, seen: Observation) -> None:
+        try:
+            seen.verdict = self.model.theory.classify(seen.shapes)
+            self._troubles.pop("theory", None)
+        except FovealError as error:  # such as runaway recursion on one scene: its shapes go unnamed
+            seen.verdict = None
+            if not any(part.on_failure(error) for part in self.parts):
+                self._trouble("theory", error)
 
     def _between_frames(self) -> None:
         for part in self.parts:

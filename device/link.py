@@ -179,7 +179,7 @@ class Link:
             to = raw.topic
         except UnicodeDecodeError:
             to = ""
-        message = Message(to, raw.payload[: MAX_MESSAGE_BYTES + 1], bool(raw.retain), bool(raw.dup))
+        message = Message(to, bytes(raw.payload[: MAX_MESSAGE_BYTES + 1]), bool(raw.retain), bool(raw.dup))
         self._hand_over(partial(self._handle, message, partial(connection.client.ack, raw.mid, raw.qos)))
 
     def _hand_over(self, work: Callable[[], None]) -> None:

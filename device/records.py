@@ -1,6 +1,6 @@
 """What was seen in a frame, as the JSON that users read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..engine.faces.values import Face
@@ -29,6 +29,31 @@ class Observation:
         """The shapes that the theory recognises, as evidence for the faces beside them."""
         shapes: list[Shape] = [*self.shapes.polygons, *self.shapes.ellipses]
         return [(_box_of(shape), concepts) for shape in shapes if (concepts := self.concepts_of(shape))]
+
+    def leave_out_features(self) -> bool:
+        """Drops the shapes that lie within a face, such as its eyes, and tells whether there were any."""
+        found, heads = self.shapes, [_head(face.box) for face in self.faces]
+        if not heads:
+            return False
+        before = len(found.polygons) + len(found.ellipses)
+        self.shapes = replace(
+            found,
+            polygons=[shape for shape in found.polygons if not _lies_in(shape, heads)],
+            ellipses=[shape for shape in found.ellipses if not _lies_in(shape, heads)],
+        )
+        return len(self.shapes.polygons) + len(self.shapes.ellipses) < before
+
+
+def _head(face: "Box") -> "Box":
+    x, y, width, height = face
+    return x - width // 5, y - height // 3, width * 7 // 5, height * 3 // 2
+
+
+def _lies_in(shape: Shape, boxes: "list[Box]") -> bool:
+    x, y, width, height = _box_of(shape)
+    return any(
+        bx <= x and by <= y and x + width <= bx + bw and y + height <= by + bh for bx, by, bw, bh in boxes
+    )
 
 
 def _box_of(shape: Shape) -> "Box":

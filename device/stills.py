@@ -59,6 +59,8 @@ class Stills:
                 yield path, self._record(numbers[path], path, seen)
         for path, seen, sightings in waiting:
             seen.faces = [self._recogniser.face(sighting) for sighting in sightings]
+            if seen.leave_out_features():
+                seen.verdict = self._model.theory.classify(seen.shapes)
             yield path, self._record(numbers[path], path, seen)
 
     def _see(self, _path: Path, image: Pixels) -> tuple[Observation, list[Any]]:

@@ -162,3 +162,17 @@ def test_the_services_state_is_used_or_the_sudo_line_is_given(tmp_path, monkeypa
     monkeypatch.setattr(sys, "argv", ["/opt/bin/foveal", "enrol", "Ada L", "a.jpg"])
     with pytest.raises(FovealError, match=r"Run: sudo /opt/bin/foveal enrol 'Ada L' a\.jpg$"):
         state.find_state(None)
+
+
+def test_eyes_are_not_reported_as_shapes(tmp_path, faces):
+    photo = save(tmp_path / "portrait.png", portrait(0, 640))
+    (alone,) = json_lines(foveal("look", photo, "--json", "--no-faces").stdout)
+    (record,) = json_lines(foveal("look", photo, "--json", *faces).stdout)
+    x, y, width, height = record["faces"][0]["box"]
+
+    def in_face(found):
+        small = [shape["centre"] for shape in found["ellipses"] if shape["axes"][0] < width / 4]
+        return [(cx, cy) for cx, cy in small if x < cx < x + width and y < cy < y + height]
+
+    assert in_face(alone)
+    assert not in_face(record)
