@@ -58,7 +58,7 @@ class Hub:
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
             stack.enter_context(WriterLock(self.folder))
-            self.database = stack.enter_context(Database(self.folder / STORE))
+            self.database = stack.enter_context(Database(self.folder / STORE, check=online))
             self.labels = Labels(self.database)
             self.cameras = self.add("cameras", Cameras(self))
             self.events = self.add("events", EventLog(self))

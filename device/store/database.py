@@ -31,8 +31,12 @@ class DamagedStoreError(FovealError):
 class Database:
     """One connection that any thread may use. A transaction is on disk when its block ends."""
 
-    def __init__(self, path: Path | None, writable: bool = True) -> None:
-        """With no path, or no file to read, the database is empty and in memory."""
+    def __init__(self, path: Path | None, writable: bool = True, check: bool = True) -> None:
+        """With no path, or no file to read, the database is empty and in memory.
+
+        A writer first reads the whole file for damage, unless `check` is off.
+        """
+        self._check = check
         self.path = path if path and (writable or path.exists()) else None
         self.writable = writable or self.path is None
         self._lock = threading.RLock()
@@ -41,7 +45,8 @@ class Database:
         except DamagedStoreError:
             if not (writable and path):
                 raise
-            log.error("%s was damaged. It is kept as %s, and a new store is started.", path, _set_aside(path))
+            words = "%s was damaged, so a new store is started. It is kept as %s until somebody is forgotten."
+            log.error(words, path, _set_aside(path))
             self._open()
 
     def _open(self) -> None:
@@ -63,12 +68,12 @@ class Database:
             raise FovealError(f"{self.path} is in format {version}, from a newer Foveal. Upgrade to open it.")
         self.rows("PRAGMA temp_store = MEMORY")
         if self.writable:
-            if self.value("PRAGMA quick_check(1)") != "ok":
+            if self._check and self.value("PRAGMA quick_check(1)") != "ok":
                 raise DamagedStoreError(f"{self.path} is damaged.")
             for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
                 self.rows(f"PRAGMA {pragma}")
             self.rows("PRAGMA journal_size_limit = 4194304")
-            if not version:
+            if not self.value("PRAGMA user_version"):  # a file just switched to WAL must be read again
                 self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
             self.scrub()  # in case the last run died between forgetting somebody and doing so
         self.define("CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
@@ -129,6 +134,11 @@ class Database:
         """Empties the write-ahead log, where deleted rows otherwise linger. Not for use in a transaction."""
         if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
             log.warning("Another program is reading %s, so deleted data may linger beside it.", self.path)
+
+    def drop_damaged(self) -> None:
+        """Deletes the files that were set aside, since one person cannot be erased from them."""
+        for copy in self.path.parent.glob(f"{self.path.name}.damaged-*") if self.path else ():
+            copy.unlink()
 
     def close(self) -> None:
         with self._lock:

@@ -124,6 +124,12 @@ class Faces:
         seen: float | None = self._db.value("SELECT seen FROM faces WHERE id = ?", (face,))
         return seen
 
+    def age(self, face: str) -> float | None:
+        """Seconds since a sighting was seen, or None for a photo or a face that came with a label."""
+        query = "SELECT max(0, ? - stamp) FROM faces WHERE id = ? AND seen IS NOT NULL"
+        age: float | None = self._db.value(query, (self.now(), face))
+        return age
+
     def unlabelled(self, most: int = MAX_UNLABELLED) -> list[str]:
         """The latest sightings that have no label, oldest first."""
         rows = self._db.rows("SELECT id FROM faces WHERE labelled = 0 ORDER BY stamp DESC LIMIT ?", (most,))

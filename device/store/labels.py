@@ -129,6 +129,7 @@ class Labels:
             for follow in self.followers:
                 follow(effect)
             if effect.erased:
+                self._db.drop_damaged()
                 self._db.scrub()
 
     def _add(self, operations: Iterable[Operation], crops: Mapping[str, bytes], origin: str | None) -> Effect:
