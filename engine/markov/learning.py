@@ -124,7 +124,8 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
         return {}  # no stand-in for a stranger could be mistaken for anybody
     states = np.arange(people + 1)
     answers: Answers = {}
-    for blob in sorted(model.labels, key=lambda blob: (snapshot.times[blob], blob))[-MAX_LABELS:]:
+    seen = [blob for blob in model.labels if snapshot.evidence[blob]]
+    for blob in sorted(seen, key=lambda blob: (snapshot.times[blob], blob))[-MAX_LABELS:]:
         person, not_people = model.labels[blob]
         if person is None:
             right = ~np.isin(states, [model.states[other] for other in not_people])

@@ -13,8 +13,6 @@ from .rules import Rules
 from .values import UNKNOWN, Atom, Label, Snapshot
 from .weights import Key, shifts_of
 
-TOLERANCE = 1e-3  # on the relative change of a node's messages
-
 
 class Model:
     """One set of rules, grounded. Its caller has checked what it is given."""
@@ -26,7 +24,7 @@ class Model:
         self.labels: dict[str, Label] = {}
         self.evidence = Evidence(rules)
         self.graph = Graph(lifetime)
-        self.solver = Solver(1, TOLERANCE)
+        self.solver = Solver(1)
         self.moved: dict[str, None] = {}
         self._joins = [Join(rule, case, self._weigh) for rule in rules.rules for case in rule.cases]
         self._reach = max((join.case.reach for join in self._joins), default=0)
@@ -62,12 +60,11 @@ class Model:
 
     def add(self, blob: str) -> None:
         if not self._vacant:
-            self._vacant.append(len(self._blobs))
+            self._vacant.append(self.solver.add_node())
             self._blobs.append(None)
         index = self._vacant.pop()
         self._blobs[index] = blob
         self.graph.nodes[blob] = Node(blob, index)
-        self.solver.add_node(index)
         self.evidence.add(blob)
         self._ungrounded[blob] = self.moved[blob] = None
         self._pending = True
@@ -119,9 +116,8 @@ class Model:
         ungrounded, self._ungrounded = self._ungrounded, {}
         excessive = [join for blob in ungrounded for join in self._ground(blob)]
         self.graph.update(self.solver)
-        self.solver.restart(sorted(self._corrected))
-        self._corrected.clear()
-        for index in self.solver.solve():
+        corrected, self._corrected = list(self._corrected), set()
+        for index in self.solver.solve(corrected):
             if (blob := self._blobs[index]) is not None:
                 self.moved[blob] = None
         self._pending = False
@@ -158,7 +154,7 @@ class Model:
 
     def _renew_solver(self) -> None:
         """Every message depends on the people and the weights, so this is a cold start."""
-        old, self.solver = self.solver, Solver(len(self.people), TOLERANCE)
+        old, self.solver = self.solver, Solver(len(self.people))
         self.solver.inherit(old)
         for join in self._joins:
             for factor in join.factors.values():
@@ -167,5 +163,5 @@ class Model:
             if node.blob not in self._ungrounded:
                 self._load(node)
         self.graph.detach()
-        self._corrected.clear()
+        self._corrected = {node.index for node in self.graph.nodes.values()}
         self._outdated = False

@@ -39,6 +39,20 @@ def rules_and_priors(text):
     return rules
 
 
+def holds(formula, values, fact_holds):
+    if isinstance(formula, Fact):
+        return fact_holds(formula, values)
+    parts = [holds(part, values, fact_holds) for part in formula.parts]
+    match formula.operator:
+        case "!":
+            return ~parts[0]
+        case "=>":
+            return ~parts[0] | parts[1]
+        case "<=>":
+            return parts[0] == parts[1]
+    return sum(1 * part for part in parts) >= (1 if formula.operator == "v" else len(parts))
+
+
 def joint(snapshot):
     """The probability of every labelling, with an axis for each blob. Variables a, b and c are blobs."""
     blobs, people = list(snapshot.evidence), [UNKNOWN, *snapshot.people]
@@ -47,23 +61,11 @@ def joint(snapshot):
     states = dict(zip(blobs, np.indices((len(people),) * len(blobs)), strict=True))
     shifts = shifts_of(snapshot.weights)
 
-    def holds(formula, values):
-        if isinstance(formula, Fact):
-            args = tuple(values[name] if is_variable else name for name, is_variable in formula.terms)
-            if formula.predicate == "Label":
-                return states[args[0]] == people.index(args[1])
-            return np.bool_(
-                args[0] == args[1] if formula.predicate == "=" else (formula.predicate, args) in facts
-            )
-        parts = [holds(part, values) for part in formula.parts]
-        match formula.operator:
-            case "!":
-                return ~parts[0]
-            case "=>":
-                return ~parts[0] | parts[1]
-            case "<=>":
-                return parts[0] == parts[1]
-        return sum(1 * part for part in parts) >= (1 if formula.operator == "v" else len(parts))
+    def fact_holds(fact, values):
+        args = tuple(values[name] if is_variable else name for name, is_variable in fact.terms)
+        if fact.predicate == "Label":
+            return states[args[0]] == people.index(args[1])
+        return np.bool_(args[0] == args[1] if fact.predicate == "=" else (fact.predicate, args) in facts)
 
     scores = np.zeros((len(people),) * len(blobs))
     for rule, priors in rules_and_priors(snapshot.rules):
@@ -75,11 +77,11 @@ def joint(snapshot):
             if len(set(used)) == len(used):
                 weight, tie = HARD if rule.hard else rule.weight or 0.0, ""
                 for prior in priors:
-                    if holds(prior.formula, values):
+                    if holds(prior.formula, values, fact_holds):
                         weight, tie = prior.weight, prior.text
                 weight += shifts.get((rule.text, tie), 0)
                 weight += shifts.get((rule.text, tuple(values[name] for name in rule.plus)), 0)
-                scores = scores + weight * holds(rule.formula, values)
+                scores = scores + weight * holds(rule.formula, values, fact_holds)
     for blob, (person, not_people) in snapshot.labels.items():
         for state, other in enumerate(people):
             if other in not_people or person not in (None, other):
