@@ -1,8 +1,10 @@
 """A camera or stream as a source: it lends its reader's newest frame, and replaces a reader that hangs."""
 
+import atexit
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ...engine.errors import FovealError
 from .reader import Connect, Reader
@@ -32,6 +34,9 @@ class Live(Source):
             reader.stop()
             reader.give_back()
         self._readers[-1].join(CLOSE_SECONDS)
+        if any(reader.is_alive() for reader in self._readers):
+            atexit.unregister(_let_readers_sleep)
+            atexit.register(_let_readers_sleep)
 
     def _frames(self) -> Iterator[Frame | None]:
         seen = False
@@ -62,3 +67,15 @@ class Live(Source):
         elif self.problem and not problem:
             log.info("%s works again.", self.name)
         self.problem = problem
+
+
+def _let_readers_sleep() -> None:
+    """Keeps a reader left in a call from aborting the process, should the call return during the exit.
+
+    Python then ends the thread, C++ takes that for a fatal error, and its `std::terminate` runs. Have that
+    only put the thread to sleep, as Python 3.14 itself does.
+    """
+    import ctypes
+
+    with suppress(OSError):
+        ctypes.CDLL("libstdc++.so.6")["_ZSt13set_terminatePFvvE"](ctypes.CDLL(None).pause)

@@ -1,6 +1,7 @@
 """An RTSP or HTTP stream."""
 
 import math
+import os
 import socket
 import time
 from urllib.parse import quote, urlsplit
@@ -20,6 +21,8 @@ LAG_SECONDS = 2.0
 class Stream:
     def __init__(self, settings: SourceSettings) -> None:
         url, host, port = _parse(settings.address)
+        # OpenCV 4.11 would try UDP first, where a lost packet smears the picture.
+        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp")
         patience = int(reader.STALL_SECONDS * 1000)
         self._capture = capture = open_capture(
             url,

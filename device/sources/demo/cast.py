@@ -89,26 +89,26 @@ class Person(NamedTuple):
 CAST = (
     Person(
         "long",
-        Colours(rgb(0xF2C9AC), rgb(0x9C4722), rgb(0x4E8362), rgb(0x2A9D8F)),
-        Head(width=50.1, jaw=28.4, chin=67, hairline=1.1),
-        Eyes(gap=22.6, width=12.4, upper=5.7, lower=4.8, tilt=-0.9, iris=5.4, lashes=2, crease=3.4),
-        Brows(gap=13, length=27.8, height=12.5, weight=2, tilt=0.5, arch=3.2, shade=0.76),
-        Nose(length=21, width=8.3, bridge=2.7, tip=1.7, flanks=0.08, nostrils=1.1),
-        Mouth(height=38.6, width=17.9, upper=3.7, lower=5.4, smile=3.9, teeth=2.9, red=0.71),
+        Colours(rgb(0xF2C9AC), rgb(0x9C4722), rgb(0x24503A), rgb(0x2A9D8F)),
+        Head(width=49.6, jaw=33.4, chin=68.4, hairline=1.6),
+        Eyes(gap=22.4, width=12.5, upper=5.5, lower=4.9, tilt=-1, iris=5.4, lashes=2, crease=3.4),
+        Brows(gap=13, length=27.8, height=12.3, weight=2.2, tilt=0.3, arch=3.2, shade=0.75),
+        Nose(length=21.9, width=8, bridge=2.7, tip=1.6, flanks=0.08, nostrils=1.1),
+        Mouth(height=39.9, width=18.6, upper=3.7, lower=5.4, smile=3.4, teeth=3, red=0.72),
         Shades(
-            sockets=0.21, lids=-0.02, bags=0.16, cheeks=-0.12, hollows=-0.05, folds=0, frown=-0.07, lip=0.02
+            sockets=0.22, lids=0.08, bags=0.17, cheeks=-0.12, hollows=-0.06, folds=0, frown=-0.07, lip=0.02
         ),
     ),
     Person(
         "curly",
         Colours(rgb(0x9A6444), rgb(0x221A18), rgb(0x2C1A0E), rgb(0xE9A23B)),
-        Head(width=49, jaw=40.1, chin=80.4, hairline=0.8),
-        Eyes(gap=25, width=9.1, upper=4.3, lower=2.1, tilt=2.5, iris=4.7, lashes=1.2, crease=2.5),
-        Brows(gap=13, length=31.3, height=17.7, weight=2.8, tilt=0.1, arch=2.5, shade=0.86),
-        Nose(length=30.5, width=16, bridge=5.1, tip=0.7, flanks=0.15, nostrils=1.8),
-        Mouth(height=45.5, width=21.8, upper=4.8, lower=7.2, smile=6, teeth=4.9, red=0.41),
+        Head(width=49.4, jaw=38.8, chin=80.5, hairline=0.6),
+        Eyes(gap=25, width=9.4, upper=4.3, lower=2.3, tilt=2.5, iris=4.6, lashes=1.2, crease=2.5),
+        Brows(gap=13, length=30.5, height=17.2, weight=2.9, tilt=0.2, arch=2.9, shade=0.83),
+        Nose(length=29.7, width=16, bridge=5, tip=0.6, flanks=0.13, nostrils=1.8),
+        Mouth(height=45.1, width=21.7, upper=4.8, lower=7.2, smile=5.9, teeth=4.9, red=0.41),
         Shades(
-            sockets=0.15, lids=0.26, bags=-0.05, cheeks=-0.26, hollows=0.11, folds=0.2, frown=-0.16, lip=0.03
+            sockets=0.15, lids=0.27, bags=-0.05, cheeks=-0.27, hollows=0.11, folds=0.19, frown=-0.16, lip=0.04
         ),
     ),
     Person(
@@ -116,8 +116,8 @@ CAST = (
         Colours(rgb(0xE3AC8C), rgb(0x6B4A30), rgb(0x5F86A8), rgb(0x3D5A98)),
         Head(width=49.5, jaw=46.6, chin=79.2, hairline=-5.4),
         Eyes(gap=22.5, width=10.8, upper=3.7, lower=2.8, tilt=-1, iris=3.9, lashes=0.8, crease=0.7),
-        Brows(gap=5.8, length=28.5, height=8, weight=5.8, tilt=1.4, arch=1.8, shade=0.99),
-        Nose(length=29.8, width=11.2, bridge=3.7, tip=2.8, flanks=0.39, nostrils=1.2),
+        Brows(gap=5.8, length=26.1, height=8, weight=5.8, tilt=1.4, arch=1.8, shade=0.99),
+        Nose(length=29.8, width=12.8, bridge=3.7, tip=2.8, flanks=0.39, nostrils=1.2),
         Mouth(height=48.4, width=19, upper=1.7, lower=4.6, smile=3.7, teeth=0, red=0.29),
         Shades(
             sockets=0.51, lids=0.37, bags=0.06, cheeks=-0.04, hollows=0.1, folds=0.17, frown=0.08, lip=0.01
@@ -126,13 +126,13 @@ CAST = (
     Person(
         "bun and glasses",
         Colours(rgb(0xE8C29C), rgb(0xB9B7BC), rgb(0x33221A), rgb(0x9B4F7F)),
-        Head(width=46, jaw=32.5, chin=75.5, hairline=2.7),
-        Eyes(gap=18.5, width=9.2, upper=3.6, lower=1.9, tilt=-2, iris=4.4, lashes=1.1, crease=3.4),
-        Brows(gap=8.1, length=26.8, height=16.5, weight=2.2, tilt=-0.7, arch=3.2, shade=0.37),
-        Nose(length=35, width=9.6, bridge=2.9, tip=3.5, flanks=0.22, nostrils=1),
-        Mouth(height=52.7, width=22.7, upper=1.5, lower=3.2, smile=4.5, teeth=0, red=0.62),
+        Head(width=46.7, jaw=30.5, chin=75.8, hairline=3),
+        Eyes(gap=18.5, width=9.1, upper=3.8, lower=1.9, tilt=-2, iris=4.4, lashes=1, crease=3.5),
+        Brows(gap=8.3, length=27.1, height=17.3, weight=2.4, tilt=-0.7, arch=3.2, shade=0.36),
+        Nose(length=35, width=9.3, bridge=2.8, tip=3.6, flanks=0.21, nostrils=1),
+        Mouth(height=52.5, width=23.6, upper=1.2, lower=3, smile=5, teeth=0, red=0.62),
         Shades(
-            sockets=0.25, lids=0.08, bags=0.44, cheeks=-0.14, hollows=0.1, folds=0.33, frown=0.14, lip=-0.03
+            sockets=0.25, lids=0.08, bags=0.44, cheeks=-0.14, hollows=0.1, folds=0.34, frown=0.11, lip=-0.02
         ),
     ),
 )

@@ -19,7 +19,7 @@ def sprite_of(person: Person, scale: float) -> Sprite:
     canvas = Canvas(BOUNDS, scale)
     width, jaw, chin, _ = person.head
     face = symmetric(
-        (24, -68), (width, -44), (width + 1, 0), (width - 1, 28), (jaw, chin - 17), (jaw * 0.4, chin)
+        (24, -68), (width, -44), (width + 1, 0), (width - 2, 32), (jaw, chin - 15), (jaw * 0.4, chin)
     )
     _hair_behind(canvas, person)
     _body(canvas, person)
@@ -49,12 +49,12 @@ def _body(canvas: Canvas, p: Person) -> None:
     torso = symmetric((22, 86), (40, 98), (88, 110), (103, 160), (108, 240), (108, 240))
     canvas.paint(torso, p.colours.shirt)
     for side in (-1, 1):
-        canvas.paint(oval(side * 74, 225, 3, 60), INK, 0.3, 3, torso)
+        canvas.paint(oval(side * 72, 240, 4, 66), INK, 0.35, 6, torso)
         canvas.paint(oval(side * 112, 190, 14, 90), INK, 0.2, 10, torso)
-    canvas.paint(oval(0, 100, 35, 27), WHITE, 0.3, within=torso)
+    canvas.paint(oval(0, 100, 35, 27), WHITE, 0.12, within=torso)
     neck = symmetric((23, 40), (23, 40), (22, 82), (31, 94), (16, 119))
     canvas.paint(neck, p.colours.skin)
-    canvas.paint(oval(0, p.head.chin - 10, 34, 24), SHADE, 0.45, 5, neck)
+    canvas.paint(oval(0, p.head.chin - 14, 44, 32), SHADE, 0.5, 14, neck)
 
 
 def _face(canvas: Canvas, p: Person, face: Points) -> None:
@@ -150,7 +150,7 @@ def _beard(canvas: Canvas, p: Person) -> None:
     upper_edge = (w * 0.6, p.nose.length + 4), (w + 10, y - 6), (width - 7, 30), (width, 0)
     beard = symmetric(*upper_edge, (width + 1, 30), (jaw + 2, chin - 13), (jaw * 0.4, chin + 7))
     canvas.paint(beard, p.colours.hair, 0.8, 1.5)
-    canvas.paint(oval(0, y + 5, w, 8), p.colours.skin, 0.7, 2)
+    canvas.paint(oval(0, y + 4, w, 8), p.colours.skin, 0.55, 4)
 
 
 def _glasses(canvas: Canvas, p: Person) -> None:
@@ -182,16 +182,8 @@ def _hair_in_front(canvas: Canvas, p: Person, face: Points) -> None:
     c = p.head.width
     if p.style == "long":
         top = [(-c - 10, 50), (-c - 14, -50), (-28, -84), (30, -84), (c + 14, -50), (c + 10, 50)]
-        line = [
-            (c - 2, 20),
-            (c - 4, -26),
-            (20, -46),
-            (14, -60),
-            (14, -60),
-            (-10, -42),
-            (6 - c, -26),
-            (2 - c, 20),
-        ]
+        fringe = (c - 4, -26), (20, -46), (14, -60), (14, -60), (-10, -42), (6 - c, -26)
+        line = [(c - 1, 20), *fringe, (1 - c, 20)]
     elif p.style == "bearded":
         top = [(-c, 4), (-c - 9, -40), (-c, -72), (-10, -90), (40, -84), (c + 9, -52), (c, 4)]
         line = [(c - 4, -20), (c - 10, -50), (10, -44), (-30, -54), (8 - c, -44), (4 - c, -20)]

@@ -98,7 +98,8 @@ def test_rotation_is_clockwise_and_mirroring_follows_it(folder, rotate, mirror):
 def test_a_video_plays_every_frame_at_its_own_rate(ffmpeg, name, capfd):
     frames, source = played(ffmpeg("-pix_fmt yuv420p" * (name != "a.gif"), name), 2 * COUNT, loop=True)
     assert numbers(frames) == [*range(COUNT)] * 2
-    fps = 25 if name == "a.h264" else 20  # a bare stream has no stamps
+    fps = 1 / frames[1].time if name == "a.h264" else 20  # a bare stream has no stamps, and FFmpeg guesses
+    assert 19.9 < fps < 25.1
     assert [frame.time for frame in frames] == pytest.approx([n / fps for n in range(2 * COUNT)], abs=0.002)
     assert not source.bad_files and capfd.readouterr() == ("", "")
 

@@ -159,6 +159,27 @@ with source_at({camera.url!r}) as source: next_frame(source.frames())"""
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+def test_a_read_that_returns_during_the_exit_does_not_abort_the_process():
+    code = """import sys, time
+from tests.device.sources.helpers import *
+with source_at(sys.argv[1]) as source:
+    next_frame(source.frames())
+    print(flush=True)
+    until(source.frames(), lambda frame: frame is None)
+class SlowExit:
+    def __del__(self, write=__import__("os").write, sleep=time.sleep):
+        write(1, b"exiting\\n"), sleep(0.5)
+slow = SlowExit()"""
+    with (
+        Camera(Mjpeg) as camera,
+        subprocess.Popen([sys.executable, "-c", code, camera.url], stdout=subprocess.PIPE) as process,
+    ):
+        for mode in ("stalled", "on"):
+            assert process.stdout.readline()
+            camera.mode = mode
+        assert process.wait() == 0
+
+
 @pytest.mark.parametrize(
     ("address", "cause"),
     [
