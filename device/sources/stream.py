@@ -16,13 +16,15 @@ from .settings import SourceSettings
 
 PORTS = {"rtsp": 554, "rtsps": 322, "rtmp": 1935, "http": 80, "https": 443}
 LAG_SECONDS = 2.0
+# OpenCV 4.11 would try UDP first, where a lost packet smears the picture; and FFmpeg would begin by timing
+# some twenty frames, which is seconds of a slow stream.
+FFMPEG_OPTIONS = "rtsp_flags;prefer_tcp|fpsprobesize;0"
 
 
 class Stream:
     def __init__(self, settings: SourceSettings) -> None:
         url, host, port = _parse(settings.address)
-        # OpenCV 4.11 would try UDP first, where a lost packet smears the picture.
-        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp")
+        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", FFMPEG_OPTIONS)
         patience = int(reader.STALL_SECONDS * 1000)
         self._capture = capture = open_capture(
             url,

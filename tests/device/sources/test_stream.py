@@ -120,9 +120,10 @@ def test_a_missing_stream_is_refused_but_a_service_waits_for_it():
             next_frame(frames)
 
 
-def test_a_slow_stream_starts_promptly():
-    with Camera(Mjpeg, fps=2) as camera, source_at(camera.url) as source:
-        assert number_of(next_frame(source.frames()).picture) < 6
+def test_a_slow_stream_starts_promptly(camera):
+    camera.fps = 5
+    with source_at(camera.url) as source:
+        assert number_of(next_frame(source.frames()).picture) < 18
 
 
 def test_a_backlog_that_does_not_clear_is_given_up(program, monkeypatch):
