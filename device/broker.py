@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from ..engine.errors import FovealError
+from ..engine.files import read_text
 from ..engine.settings import Settings
-from .files import read_text
 
 if TYPE_CHECKING:
     import ssl
@@ -17,13 +17,17 @@ PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 
 class BrokerSettings(Settings, frozen=True):
-    """`ca`, `certificate` and `key` are PEM files. With no `ca`, the system's authorities are trusted."""
+    """`ca`, `certificate` and `key` are PEM files, and `ca_text` is what `ca` would hold.
+
+    With neither `ca` nor `ca_text`, the system's authorities are trusted.
+    """
 
     url: str | None = None
     username: str | None = None
     password: str | None = None
     password_file: Path | None = None
     ca: Path | None = None
+    ca_text: str | None = None
     certificate: Path | None = None
     key: Path | None = None
 
@@ -66,7 +70,7 @@ def address_of(settings: BrokerSettings) -> Address:
     ):
         raise FovealError(f"The broker's URL is not understood. {advice}")
     secure = url.scheme == "mqtts"
-    if not secure and (settings.ca or settings.certificate):
+    if not secure and (settings.ca or settings.ca_text or settings.certificate):
         raise FovealError(
             "The broker has certificates set, but its URL is not mqtts://, so they would not be used."
         )
@@ -74,7 +78,7 @@ def address_of(settings: BrokerSettings) -> Address:
     username = unquote(url.username) if url.username else settings.username
     password = unquote(url.password) if url.password else settings.password
     if password is None and settings.password_file:
-        password = read_text(_secret(settings.password_file)).rstrip("\r\n")
+        password = read_text(credential(settings.password_file)).rstrip("\r\n")
     if password and not username:
         raise FovealError("The broker has a password set, but no username.")
     return Address(
@@ -82,7 +86,7 @@ def address_of(settings: BrokerSettings) -> Address:
     )
 
 
-def _secret(path: Path) -> Path:
+def credential(path: Path) -> Path:
     """Under systemd, a credential of the same name stands in for a file that only root can read."""
     folder = os.environ.get("CREDENTIALS_DIRECTORY")
     return Path(folder, path.name) if folder and Path(folder, path.name).exists() else path
@@ -91,12 +95,17 @@ def _secret(path: Path) -> Path:
 def _tls(settings: BrokerSettings) -> "ssl.SSLContext":
     import ssl
 
-    reading = f"the broker's ca {settings.ca}"
+    reading = f"the broker's ca {settings.ca}" if settings.ca else "the broker's ca_text"
     try:
-        context = ssl.create_default_context(cafile=settings.ca and _secret(settings.ca))
+        cafile = settings.ca and credential(settings.ca)
+        context = ssl.create_default_context(cafile=cafile, cadata=settings.ca_text)
         if settings.certificate:
             reading = f"the certificate {settings.certificate} with its key {settings.key or 'inside it'}"
-            context.load_cert_chain(_secret(settings.certificate), settings.key and _secret(settings.key), "")
+            context.load_cert_chain(
+                credential(settings.certificate), settings.key and credential(settings.key), ""
+            )
     except OSError as error:
         raise FovealError(f"Cannot use {reading}: {error.strerror}.") from None
+    except TypeError:
+        raise FovealError(f"Cannot use {reading}: a certificate is plain ASCII text.") from None
     return context

@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..engine.errors import FovealError
+from ..engine.files import read_text
 from ..engine.settings import Areas, FaceSettings, Settings, ShapeSettings
-from .broker import BrokerSettings
-from .files import read_text
+from .broker import BrokerSettings, credential
 from .ids import check_camera_id
+from .protocol.topics import ROOT
 from .sources.settings import SourceSettings
 from .state import SERVICE_CONFIG, is_service_state
 
@@ -26,10 +27,15 @@ class HubSettings(Settings, frozen=True):
 
     key: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.key is not None and not re.fullmatch(r"[0-9a-f]{64}", self.key):
+            raise FovealError("bad value for 'hub.key': give the 64 digits that `foveal-hub key` prints.")
+
 
 class Config(Settings, frozen=True):
-    """A camera's settings. Each part is given only its own table."""
+    """A camera's settings. Each part is given only its own table. `join` names a file of further ones."""
 
+    join: Path | None = None
     camera: str | None = None
     state: Path | None = None
     theory: Path | None = None
@@ -46,6 +52,7 @@ class Config(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.camera is not None:
             check_camera_id(self.camera)
+        check_discovery_prefix(self.discovery_prefix)
 
     @property
     def camera_id(self) -> str:
@@ -54,25 +61,59 @@ class Config(Settings, frozen=True):
         return self.camera or check_camera_id(host[:64] or "camera")
 
 
+def check_discovery_prefix(prefix: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,64}(/[\w.-]{1,64}){0,7}", prefix) or prefix.split("/")[0] == ROOT:
+        raise FovealError(
+            f"bad value for 'discovery_prefix': {prefix[:80]!r} cannot begin a topic of its own."
+        )
+    return prefix
+
+
 def load_config(path: Path | None, state: Path | None = None, **options: Any) -> Config:
-    """The file's settings, overridden by the command line's. On an installed camera the file is the service's.
+    """The file's settings, overridden by the command line's. An installed camera has its own file.
 
     `options` are keys of `Config`, with a dict for a table. Those that are None are not set.
     """
     if path is None and is_service_state(state) and os.access(SERVICE_CONFIG, os.R_OK):
         path = SERVICE_CONFIG
-    return load_settings(Config, path, {"state": state, **options})
+    config = load_settings(Config, path, {})
+    if config.join:
+        config = override(load_settings(Config, credential(config.join), {}), _changed(config, Config()))
+    config = override(config, {"state": state, **options})
+    _check_joined_id(config)
+    return config
+
+
+def _changed(settings: Settings, defaults: Settings) -> dict[str, Any]:
+    pairs = zip(msgspec.structs.asdict(settings).items(), msgspec.structs.astuple(defaults), strict=True)
+    return {
+        key: _changed(value, default) if isinstance(value, Settings) else value
+        for (key, value), default in pairs
+        if value != default
+    }
+
+
+def _check_joined_id(config: Config) -> None:
+    """The hub's broker drops, without a word, what a camera sends under any id but that of its join file."""
+    joined = config.broker.username
+    if config.broker.ca_text and config.hub.key and joined not in (None, config.camera_id):
+        raise FovealError(
+            f'The join file is for the camera "{joined}". Make one with `foveal-hub join {config.camera_id}`.'
+        )
 
 
 def load_settings(kind: type[S], path: Path | None, options: dict[str, Any]) -> S:
     """Reads a TOML file as `kind`. Paths in it are relative to its folder."""
     if path is None:
         return override(kind(), options)
+    return override(_convert(read_toml(path), kind, f"{path}: ", path.parent), options)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FovealError(f"{path} is not valid TOML: {error}.") from None
-    return override(_convert(table, kind, f"{path}: ", path.parent), options)
 
 
 def override(settings: S, options: dict[str, Any]) -> S:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..engine.files import read_text
 from ..engine.logic import Theory, builtin_theory
 from ..engine.settings import Areas, FaceSettings, ShapeSettings
 from .config import Config
-from .files import read_text
 
 if TYPE_CHECKING:
     from ..engine.markov import Rules

@@ -2,8 +2,11 @@
 
 from .config import HubConfig
 from .hub import Hub
+from .rollouts import Rollouts
 
 
 def open_hub(config: HubConfig, online: bool = True) -> Hub:
     """A hub with all its parts, ready to `run`. Use it as a context manager."""
-    return Hub(config, online)
+    hub = Hub(config, online)
+    hub.add("rollouts", Rollouts(hub))
+    return hub

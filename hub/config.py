@@ -8,6 +8,7 @@ import msgspec
 
 from ..device.broker import BrokerSettings
 from ..device.config import load_settings
+from ..device.protocol.updates import MAX_TRIAL_SECONDS
 from ..device.state import default_state, find_state
 from ..engine.settings import FrontEndName, Settings
 
@@ -27,6 +28,7 @@ class HubConfig(Settings, frozen=True):
     keep_days: Annotated[float, msgspec.Meta(gt=0, le=3650)] = 7
     max_sightings: Annotated[int, msgspec.Meta(ge=1, le=10**7)] = 100_000
     max_events: Annotated[int, msgspec.Meta(ge=1, le=10**9)] = 1_000_000
+    trial: Annotated[float, msgspec.Meta(ge=0, le=MAX_TRIAL_SECONDS)] = 30  # seconds, of a new bundle
     broker: BrokerSettings = msgspec.field(default_factory=BrokerSettings)
 
     @property
