@@ -69,7 +69,7 @@ class Rollout(NamedTuple):
 
 
 class Pace(NamedTuple):
-    """`trial` is the seconds that each camera tries a bundle for; `share` is the second stage's percentage."""
+    """`trial` is how many seconds a camera tries a bundle; `share` is the second stage's percentage."""
 
     trial: float
     share: float

@@ -107,11 +107,11 @@ def _on_camera(config: Path | None, state: Path | None, front_end: str | None) -
     from ..batch import FrontEnds
     from ..config import load_config
     from ..desk import writer_of
-    from ..model import configured_model
     from ..state import find_state
+    from ..updates.installed import installed_model
 
     settings = load_config(config, state, faces={"front_end": front_end})
-    folder, model = find_state(settings.state), configured_model(settings)
+    folder, model = find_state(settings.state), installed_model(settings)
     return FrontEnds(model.faces.front_end, model.model_folders), writer_of(folder)
 
 

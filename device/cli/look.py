@@ -33,17 +33,18 @@ def look(images: tuple[Path, ...], as_json: bool, draw: Path | None, looked: boo
         raise click.UsageError("--looked needs --draw DIR.")
     from ..config import load_config
     from ..images import list_images
-    from ..model import configured_model
     from ..state import find_state
     from ..stills import Questions, Stills
+    from ..updates.installed import installed_model
     from ..wording import record_line
 
     questions = Questions(options.pop("why"), options.pop("concept"))
     config = load_config(options.pop("config"), options.pop("state"), **seeing_settings(**options))
     paths = list_images(images)
     targets = _targets(paths, draw) if draw else {}
-    model = configured_model(config)
-    stills = Stills(model, find_state(config.state) if model.faces.enabled else None, questions)
+    state = find_state(config.state) if config.faces.enabled else None
+    model = installed_model(config, own_theory=options["theory"] is not None)
+    stills = Stills(model, state if model.faces.enabled else None, questions)
     records = {}
     for path, record in stills.records(paths, progress=not sys.stdout.isatty()):
         if as_json:

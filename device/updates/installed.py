@@ -51,14 +51,16 @@ def _rules(text: str) -> "Rules":
     return Rules.parse(text, "the bundle's rules")
 
 
-def installed_model(config: Config) -> Model:
+def installed_model(config: Config, own_theory: bool = False) -> Model:
     """What the camera on this state sees with, for commands that run beside it. The state is not changed."""
-    own, state = configured_model(config), find_state(config.state)
-    with Database(state / STORE, writable=False) as database:
-        shelf = DiskShelf(state, database)
-        parcel = shelf.load().bundle
+    own = configured_model(config)
     try:
-        return with_bundle(own, read_bundle(shelf, parcel), shelf) if parcel else own
+        state = find_state(config.state)
+        with Database(state / STORE, writable=False) as database:
+            shelf = DiskShelf(state, database)
+            parcel = shelf.load().bundle
+        model = with_bundle(own, read_bundle(shelf, parcel), shelf) if parcel else own
     except FovealError as error:
-        log.warning("The installed bundle cannot be used. %s", error)
+        log.warning("Going on without any bundle that is installed. %s", error)
         return own
+    return replace(model, theory=own.theory) if own_theory else model

@@ -9,7 +9,7 @@ from ...engine.errors import FovealError
 from ..camera import Camera, Part
 from ..config import Config
 from ..desk import Desk
-from ..model import configured_model
+from ..model import Model
 from ..protocol.topics import topic
 from ..protocol.updates import ORDER, PIECE
 from ..records import Record
@@ -29,13 +29,16 @@ PATIENCE = 25  # frames in a row on which a theory that passed its trial may giv
 
 
 class Updates(Part):
-    """Makes `camera`, seeing with the installed bundle if there is one, and adds itself to its parts."""
+    """Makes `camera`, seeing with the installed bundle if there is one, and adds itself to its parts.
+
+    `own` is the model that the configuration alone gives.
+    """
 
     camera: Camera
 
-    def __init__(self, desk: Desk, source: Source, config: Config) -> None:
+    def __init__(self, desk: Desk, source: Source, own: Model, config: Config) -> None:
         self._desk, self._source, self._config = desk, source, config
-        self._own = configured_model(config)
+        self._own = own
         self._shelf = DiskShelf(desk.folder, desk.database)
         self._link: Link | None = None
         self._failures, self._failed_now = 0, False

@@ -270,7 +270,7 @@ def test_what_is_not_given_is_carried_over(fleet):
     ("contents", "cause"),
     [
         (Contents(theory="big(X) :- "), "the theory"),
-        (Contents(theory="odd(X) :- polygon(X), up(0).\nup(N) :- M is N + 1, up(M)."), "up/1"),
+        (Contents(theory="odd(X) :- is_polygon(X), up(0).\nup(N) :- M is N + 1, up(M)."), "runaway"),
         (Contents(rules="1 Moon(b) => Label(b, p)"), "there is no Moon"),
         (Contents(settings={"broker": {"url": "mqtt://elsewhere"}}), "cannot set 'broker'"),
         (Contents(settings={"shapes": {"min_size": -1}}), "shapes.min_size"),
