@@ -10,12 +10,14 @@ from ..engine.errors import FovealError
 from ..engine.shapes import ShapeTracker
 from .desk import Desk
 from .events import ShapeEvents
+from .findings import Finding
 from .ids import new_id
 from .model import Model
 from .records import Observation, Record, record_of
 from .sources.source import Frame, Source
 from .store.database import StoreError
 from .store.outbox import Event
+from .systemd import Notifier
 
 if TYPE_CHECKING:
     from .visitors import Visitors
@@ -45,6 +47,10 @@ class Part:
         """Seeing failed. Return True if that is mended, and the loop may go on."""
         return False
 
+    def check(self, begin: bool) -> list[Finding]:
+        """For `foveal doctor`: with `begin`, start a round trip. Say whether it has come back since."""
+        return []
+
     def close(self) -> None:
         """The loop has ended. Parts close last to first."""
 
@@ -67,16 +73,35 @@ class Camera:
         self._expired_at = float("-inf")
         self._tracker = ShapeTracker(model.shapes, model.areas, new_id)
         self._use_visitors(self._visitors_for(model))
+        self._frames_checked = 0
+        self._notifier = Notifier()
         desk.labels.erasers.append(self._erase_unstored)
+        desk.check = self._check
 
     def problems(self) -> list[str]:
         """What is wrong just now, in words for the operator."""
         return [problem for problem in (self.source.problem, *self._troubles.values()) if problem]
 
+    def _check(self, begin: bool) -> list[Finding]:
+        if begin:
+            self._frames_checked = self.frames
+        if self.frames > self._frames_checked:
+            found = [Finding("camera", f"Frames are coming from {self.source.name}.")]
+        else:
+            words = self.source.problem or f"No frame has come from {self.source.name}."
+            found = [
+                Finding(
+                    "camera", words, "Check its cable, power and address, and that nothing else holds it."
+                )
+            ]
+        mend = "Mend that cause; the camera tries again by itself."
+        found += [Finding("running", words, mend) for words in set(self._troubles.values())]
+        return found + [finding for part in self.parts for finding in part.check(begin)]
+
     def swap(self, model: Model) -> None:
         """Sees with another model from the next frame on. If that cannot be loaded, nothing changes."""
         old = self.model
-        kept = ("faces", "areas", "rules", "weights", "model_folders")
+        kept = ("faces", "areas", "rules", "model_folders")
         if any(getattr(model, name) != getattr(old, name) for name in kept):
             visitors = self._visitors_for(model)
             self._announce(self._end_faces())
@@ -160,6 +185,7 @@ class Camera:
                 self._trouble("theory", error)
 
     def _between_frames(self) -> None:
+        self._notifier.alive(self.problems())
         for part in self.parts:
             self._attempt(type(part).__name__, part.between_frames)
         if self.visitors:

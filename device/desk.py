@@ -11,6 +11,7 @@ import msgspec
 from ..engine.errors import FovealError
 from ..engine.faces.values import Keepsake
 from .control import MAX_ORDER_BYTES, send_order
+from .findings import Finding
 from .ids import new_id
 from .labels.requests import Request
 from .protocol.messages import decode
@@ -36,7 +37,13 @@ class Why(msgspec.Struct, tag="why"):
     face: str
 
 
-Order = Enrol | Relabel | Why
+class Checkup(msgspec.Struct, tag="checkup"):
+    """Asks how the round trips have gone since the order that began them."""
+
+    begin: bool = False
+
+
+Order = Enrol | Relabel | Why | Checkup
 
 
 class Answer(msgspec.Struct):
@@ -55,7 +62,7 @@ def enrol(labels: Labels, database: Database, order: Enrol) -> str:
 
 
 class Desk:
-    """Holds the lock on a camera's state. `explain` is set by whoever has a recogniser."""
+    """Holds the lock on a camera's state. A running camera sets `explain` and `check`."""
 
     def __init__(self, folder: Path) -> None:
         with ExitStack() as stack:
@@ -67,6 +74,7 @@ class Desk:
             self.close = stack.pop_all().close
         self.labels.erasers += [self.outbox.erase, self._erase_weights]
         self.explain: Callable[[str], list[str]] | None = None
+        self.check: Callable[[bool], list[Finding]] = lambda _begin: []
 
     def _erase_weights(self, _ids: set[str]) -> None:
         """Even the shared weights were fitted to that person's faces. The rest are learned again."""
@@ -77,6 +85,8 @@ class Desk:
             return [enrol(self.labels, self.database, order)]
         if isinstance(order, Relabel):
             return [self.labels.submit(order.request)]
+        if isinstance(order, Checkup):
+            return [msgspec.json.encode(finding).decode() for finding in self.check(order.begin)]
         if self.explain is None:
             raise FovealError("The camera is running without faces.")
         return self.explain(order.face)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..engine.files import read_text
 from ..engine.logic import Theory, builtin_theory
@@ -15,14 +15,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """`rules` of None means the built-in ones. `weights` are priors, which a camera goes on learning from."""
+    """`rules` of None means the built-in ones."""
 
     theory: Theory
     shapes: ShapeSettings
     faces: FaceSettings
     areas: Areas
     rules: "Rules | None" = None
-    weights: Any = None
     model_folders: tuple[Path, ...] = ()  # where to look first for the face models
     bundle: int | None = None
 

@@ -9,6 +9,7 @@ import msgspec
 from ..engine.errors import FovealError
 from .camera import Camera, Part
 from .courier import Courier
+from .findings import Finding
 from .ids import new_id
 from .link import Link, Message
 from .protocol.messages import PROTOCOL_VERSION, Health, Reply, decode, decode_label, refusal
@@ -33,7 +34,7 @@ class Station(Part):
         self._courier = Courier(camera.desk.outbox, link)
         self._instance, self._version = new_id(), version("foveal")
         self._rivals: set[tuple[str, int]] = set()
-        self._heard_self = False
+        self._heard_self = self._echoed = False
         self._counted = (time.monotonic(), 0)
         self._health_due = 0.0
         self._state: object = None
@@ -50,6 +51,21 @@ class Station(Part):
 
     def on_events(self, events: list[Event]) -> None:
         self._courier.nudge()
+
+    def check(self, begin: bool) -> list[Finding]:
+        if begin:
+            self._echoed, self._health_due = False, 0
+        if clash := self._clash():
+            return [Finding("broker", clash[0], "Change `camera` in the configuration of one of them.")]
+        if self._echoed:
+            return [Finding("broker", f"A message went to {self.link.address} and came back.")]
+        if self.link.connection:
+            mend = (
+                f"Let this camera read and write {topic(self.link.name, '#')} in the broker's access rules."
+            )
+            return [Finding("broker", f"{self.link.address} takes messages, but none came back.", mend)]
+        words = self.link.problem or f"No answer from {self.link.address}."
+        return [Finding("broker", words, "Check that it is running, and the URL, password and certificate.")]
 
     def close(self) -> None:
         # A recording that has ended can wait for its events to go. A signal cannot.
@@ -80,7 +96,7 @@ class Station(Part):
             return
         health = decode(message.payload, Health)
         if health.instance == self._instance:
-            self._heard_self = True
+            self._heard_self = self._echoed = True
         elif self._heard_self and len(self._rivals) < 2:
             self._rivals.add((health.instance, health.connection))
             if clash := self._clash():

@@ -23,14 +23,14 @@ REST_SECONDS = 60  # between runs
 
 
 def _basis(model: Model, front_end: str) -> str:
-    """Learned weights hold only for the rules, priors and front end that they were learned with."""
-    return digest(model.rules.text if model.rules else "", repr(model.weights), front_end)
+    """Learned weights hold only for the rules and the front end that they were learned with."""
+    return digest(model.rules.text if model.rules else "", front_end)
 
 
 def _weights_for(database: Database, model: Model, front_end: str) -> Any:
-    """What this camera has learned, or else the model's priors."""
+    """What this camera has learned, if anything."""
     learned = database.note("weights", {})
-    return learned["weights"] if learned.get("basis") == _basis(model, front_end) else model.weights
+    return learned["weights"] if learned.get("basis") == _basis(model, front_end) else None
 
 
 def recogniser_for(database: Database, model: Model, front_end: FrontEnd) -> Recogniser:

@@ -15,6 +15,8 @@ COMMANDS = {
     "undo": "people:undo",
     "forget": "people:forget",
     "why": "people:why",
+    "doctor": "board:doctor",
+    "bench": "board:bench",
 }
 
 main = CommandTable(__name__, COMMANDS, name="foveal", help="Make a camera know shapes and people.")

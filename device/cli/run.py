@@ -29,6 +29,7 @@ from .options import seeing_options, seeing_settings
 @click.option("--wait", is_flag=True, help="Keep trying a camera or stream that is missing at the start.")
 @click.option("--home-assistant", is_flag=True, help="Appear in Home Assistant.")
 @click.option("--why", is_flag=True, help="Show the reasons for each name.")
+@click.option("--quiet", is_flag=True, help="Print only problems, so that no name reaches a log.")
 @seeing_options
 @common_options
 def run(source: str | None, as_json: bool, config: Path | None, state: Path | None, **options: Any) -> None:
@@ -43,7 +44,7 @@ def run(source: str | None, as_json: bool, config: Path | None, state: Path | No
     from ..config import load_config, override
     from .printers import EventPrinter, RecordPrinter
 
-    why = options.pop("why")
+    why, quiet = options.pop("why"), options.pop("quiet")
     flags = {flag: options.pop(flag) or None for flag in ("realtime", "loop", "mirror", "wait")}
     settings = load_config(
         config,
@@ -61,7 +62,8 @@ def run(source: str | None, as_json: bool, config: Path | None, state: Path | No
             )
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until there is a loop to stop
         camera = stack.enter_context(open_camera(settings))
-        camera.parts.append((RecordPrinter if as_json else EventPrinter)(camera, why))
+        if as_json or not quiet:
+            camera.parts.append((RecordPrinter if as_json else EventPrinter)(camera, why))
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: setattr(camera, "stopping", True))
         camera.run()

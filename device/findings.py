@@ -1,0 +1,12 @@
+"""What `foveal doctor` finds."""
+
+import msgspec
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """`mend` says how to put it right, and is None if all is well. A `minor` fault does not stop the camera."""
+
+    check: str
+    words: str
+    mend: str | None = None
+    minor: bool = False
