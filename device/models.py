@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MODEL_HUB = "https://huggingface.co"
-CONNECT_SECONDS = 4.0
+CONNECT_SECONDS = 6.0
 STALL_SECONDS = 15.0
 
 _fetching = Lock()
@@ -132,6 +132,7 @@ def _connect(url: str) -> "HTTPResponse":
 def _receive(response: "HTTPResponse", file: IO[bytes], model: Model) -> None:
     from tqdm import tqdm
 
+    log.info("Downloading %s (%.1f MB), once.", model.file, model.size / 1e6)
     with tqdm(desc=model.file, total=model.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
         while file.tell() <= model.size and (chunk := response.read1(1 << 16)):
             bar.update(file.write(chunk))
@@ -154,7 +155,7 @@ def load_front_end(wanted: FrontEndName | None, folders: Sequence[Path] = ()) ->
 
     if wanted == "classic":
         return ClassicFrontEnd()
-    # Workers each load a front end of their own. One download, or one failure, does for all of them.
+    # A front end is loaded again with each new model. One download, or one failure, does for all.
     places = (*folders, os.environ.get("FOVEAL_MODELS"), cache_folder())
     with _fetching:
         if wanted is None and places in _failed and not all(find_model(m, folders) for m in MODELS):

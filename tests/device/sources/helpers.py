@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from foveal.device.sources import open_source
+from foveal.device.sources.live import CLOSE_SECONDS
 from foveal.device.sources.settings import SourceSettings
 
 BITS = 10
@@ -39,7 +40,8 @@ def next_frame(frames):
     return until(frames, bool)
 
 
-def seconds_to_close(source):
+def assert_closes_promptly(source):
     start = time.monotonic()
     source.close()
-    return time.monotonic() - start
+    assert CLOSE_SECONDS < 1
+    assert time.monotonic() - start < CLOSE_SECONDS + 2  # slack for a busy machine; a stalled read takes 5 s

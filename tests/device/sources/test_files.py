@@ -70,7 +70,7 @@ def test_one_image_is_a_source(folder):
 
 
 def test_realtime_waits_for_each_frame_with_ticks_between(folder):
-    with source_at(folder, fps=1.5, realtime=True) as source:
+    with source_at(folder, fps=0.7, realtime=True) as source:
         frames, start = source.frames(), time.monotonic()
         assert next(frames).index == 0
         assert next(frames) is None

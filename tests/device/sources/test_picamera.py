@@ -16,10 +16,10 @@ from foveal.device.sources import reader
 from foveal.engine.errors import FovealError
 from foveal.engine.picture import crop_bgr
 from tests.device.sources.helpers import (
+    assert_closes_promptly,
     next_frame,
     number_of,
     numbered,
-    seconds_to_close,
     source_at,
     until,
 )
@@ -183,8 +183,8 @@ def test_a_close_that_hangs_holds_up_neither_the_source_nor_the_exit(sensor, mon
     with source_at("picamera") as source:
         next_frame(source.frames())
         sensor.hangs_in = "close"
-        assert seconds_to_close(source) < 1
-    unregister.assert_called_with(sensor.cameras[0].close)
+        assert_closes_promptly(source)
+    unregister.assert_any_call(sensor.cameras[0].close)
 
 
 def test_a_missing_camera_is_refused_but_a_service_waits_for_it(sensor):

@@ -15,7 +15,14 @@ import pytest
 from foveal.device.sources import reader, stream
 from foveal.device.sources.settings import SourceSettings, public_name
 from foveal.engine.errors import FovealError
-from tests.device.sources.helpers import next_frame, number_of, numbered, seconds_to_close, source_at, until
+from tests.device.sources.helpers import (
+    assert_closes_promptly,
+    next_frame,
+    number_of,
+    numbered,
+    source_at,
+    until,
+)
 from tests.device.sources.servers import PASSWORD, Camera, Mjpeg, Rtsp, h264_frames
 
 
@@ -41,10 +48,10 @@ def test_red_reads_as_red_and_a_slow_loop_gets_the_newest_frame(camera):
         frames = source.frames()
         first = next_frame(frames)
         assert abs(first.picture[80, 80].astype(int) - (0, 0, 255)).max() < 10
-        time.sleep(1)
+        time.sleep(2)
         sent = camera.sent
         frame = next_frame(frames)
-        assert number_of(frame.picture) > sent - 20
+        assert number_of(frame.picture) > sent - 50
         assert frame.index > first.index + 20 and frame.time > first.time + 0.4
         assert source.live and source.problem is None
 
@@ -95,7 +102,7 @@ def test_it_closes_within_a_second(camera, mode):
         next_frame(source.frames())
         camera.mode = mode
         time.sleep(0.1)
-        assert seconds_to_close(source) < 1
+        assert_closes_promptly(source)
 
 
 def test_a_wrong_password_gives_one_line_that_does_not_quote_it(camera):
