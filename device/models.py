@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MODEL_HUB = "https://huggingface.co"
+SERVICE_CACHE = Path("/var/cache/foveal/models")
 CONNECT_SECONDS = 6.0
 STALL_SECONDS = 15.0
 
@@ -78,9 +79,9 @@ def cache_folder() -> Path:
 
 
 def find_model(model: Model, folders: Sequence[Path] = ()) -> Path | None:
-    """A sound copy in `folders`, FOVEAL_MODELS or the cache, if there is one. It never downloads."""
+    """A sound copy in `folders`, FOVEAL_MODELS, or the user's or the service's cache. It never downloads."""
     chosen = os.environ.get("FOVEAL_MODELS")
-    places = [*folders, *([Path(chosen).expanduser()] if chosen else []), cache_folder()]
+    places = [*folders, *([Path(chosen).expanduser()] if chosen else []), cache_folder(), SERVICE_CACHE]
     return next((place / model.file for place in places if model.is_at(place / model.file)), None)
 
 

@@ -57,6 +57,7 @@ def hub(monkeypatch, tmp_path):
     server.handle_error = lambda *_: None
     threading.Thread(target=server.serve_forever, args=(0.02,)).start()
     monkeypatch.setattr(models, "MODEL_HUB", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr(models, "SERVICE_CACHE", tmp_path / "service")
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.delenv("FOVEAL_MODELS")
@@ -108,6 +109,13 @@ def test_a_name_server_that_hangs_is_not_waited_for(hub, monkeypatch):
     with pytest.raises(FovealError, match="no answer in time"):
         models.fetch_model(MODEL)
     assert time.monotonic() - start < 5
+
+
+def test_what_the_service_has_downloaded_is_not_downloaded_again(hub):
+    models.SERVICE_CACHE.mkdir()
+    (models.SERVICE_CACHE / MODEL.file).write_bytes(BODY)
+    assert models.fetch_model(MODEL).parent == models.SERVICE_CACHE
+    assert not hub.asked
 
 
 def test_a_damaged_copy_is_replaced():
