@@ -76,11 +76,16 @@ def load_config(path: Path | None, state: Path | None = None, **options: Any) ->
     """
     if path is None and is_service_state(state) and os.access(SERVICE_CONFIG, os.R_OK):
         path = SERVICE_CONFIG
-    config = load_settings(Config, path, {})
+    config = joined = load_settings(Config, path, {})
     if config.join:
-        config = override(load_settings(Config, credential(config.join), {}), _changed(config, Config()))
+        joined = load_settings(Config, credential(config.join), {})
+        config = override(joined, _changed(config, Config()))
     config = override(config, {"state": state, **options})
-    _check_joined_id(config)
+    # The hub's broker drops, without a word, what a camera sends under any id but that of its join file.
+    if joined.hub.key and joined.camera and joined.camera == config.broker.username != config.camera:
+        raise FovealError(
+            f'The join file is for the camera "{joined.camera}". Run: foveal-hub join {config.camera}'
+        )
     return config
 
 
@@ -91,15 +96,6 @@ def _changed(settings: Settings, defaults: Settings) -> dict[str, Any]:
         for (key, value), default in pairs
         if value != default
     }
-
-
-def _check_joined_id(config: Config) -> None:
-    """The hub's broker drops, without a word, what a camera sends under any id but that of its join file."""
-    joined = config.broker.username
-    if config.broker.ca_text and config.hub.key and joined not in (None, config.camera_id):
-        raise FovealError(
-            f'The join file is for the camera "{joined}". Make one with `foveal-hub join {config.camera_id}`.'
-        )
 
 
 def load_settings(kind: type[S], path: Path | None, options: dict[str, Any]) -> S:

@@ -14,6 +14,7 @@ from ..device.state import StateInUseError, WriterLock
 from ..device.store.database import DamagedStoreError, Database
 from ..device.store.labels import Labels
 from ..engine.errors import FovealError
+from .access.restoring import keep_present_access, renew_broker_files
 from .config import STORE, HubConfig
 from .hub import Hub
 
@@ -60,9 +61,11 @@ def restore(config: HubConfig, archive: Path, replace: bool) -> None:
         _unpack(archive, staged)
         with Hub(msgspec.structs.replace(config, state=staged), online=False) as hub:
             _carry_labels(folder / STORE, hub.labels)
+        keep_present_access(folder, staged)
         for stale in folder.glob(f"{STORE}-*"):
             stale.unlink()
         _move(staged, folder)
+        renew_broker_files(folder)
 
 
 def _unpack(archive: Path, folder: Path) -> None:

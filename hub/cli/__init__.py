@@ -27,6 +27,11 @@ COMMANDS = {
     "bundles": "rollouts:bundles",
     "camera-groups": "rollouts:camera_groups",
     "key": "rollouts:key",
+    "setup": "access:setup",
+    "join": "access:join",
+    "grant": "access:grant",
+    "revoke": "access:revoke",
+    "clients": "access:clients",
     "backup": "backup:backup",
     "restore": "backup:restore",
 }

@@ -19,10 +19,15 @@ from ...engine.errors import FovealError
 @common_options
 def serve(broker: str | None, config: Path | None, state: Path | None, **options: object) -> None:
     """Share labels among the cameras on a broker, and collect their events and unknown visitors."""
+    from msgspec.structs import replace
+
+    from ..access.site import read_site
     from ..assembly import open_hub
     from ..config import load_hub_config
 
     settings = load_hub_config(config, state, broker={"url": broker}, **options)
+    if not settings.broker.url and (site := read_site(settings.folder)):
+        settings = replace(settings, broker=site.broker)
     if not settings.broker.url:
         raise FovealError("The hub needs a broker. Give --broker URL, or run `foveal-hub setup` first.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until there is a loop to stop
