@@ -80,7 +80,8 @@ class Camera:
 
     def problems(self) -> list[str]:
         """What is wrong just now, in words for the operator."""
-        return [problem for problem in (self.source.problem, *self._troubles.values()) if problem]
+        stalled = [f"{self.source.name}: {self.source.problem}"] if self.source.problem else []
+        return [*stalled, *self._troubles.values()]
 
     def _check(self, begin: bool) -> list[Finding]:
         if begin:
@@ -88,7 +89,7 @@ class Camera:
         if self.frames > self._frames_checked:
             found = [Finding("camera", f"Frames are coming from {self.source.name}.")]
         else:
-            words = self.source.problem or f"No frame has come from {self.source.name}."
+            words = f"{self.source.name}: {self.source.problem or 'no frame has come'}."
             found = [
                 Finding(
                     "camera", words, "Check its cable, power and address, and that nothing else holds it."

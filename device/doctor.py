@@ -60,7 +60,7 @@ def _clock() -> Finding:
     now = time.strftime("%Y-%m-%d %H:%M %Z")
     if clock.is_trusted():
         return Finding("clock", f"{now}, synchronised.")
-    mend = "Run `sudo timedatectl set-ntp true`. Until then, event times may be wrong and habits of time are unused."
+    mend = "Run `sudo timedatectl set-ntp true`. Until then, the times of events may be wrong."
     return Finding("clock", f"{now}, but no time service has set it.", mend, minor=True)
 
 
@@ -81,7 +81,7 @@ def _disk(folder: Path) -> Iterator[Finding]:
             "Restart the camera: it sets a damaged store aside, and refills from its hub.",
         )
     for kept in sorted(folder.glob(f"{STORE}.damaged-*[0-9]")):
-        mend = "Check the SD card and the power supply. Delete the file once you no longer need it: it holds faces."
+        mend = "Check the SD card and the power supply. The file holds faces: delete it when you can."
         yield Finding("store", f"A damaged store was set aside as {kept}.", mend, minor=True)
 
 
@@ -95,8 +95,8 @@ def _models(config: Config) -> Finding:
     if not (missing := [model.file for model in MODELS if not find_model(model, folders)]):
         return Finding("models", "The neural face models are here, and their hashes match.")
     mend = (
-        "Start the camera with the internet in reach, set FOVEAL_MODELS to a folder that holds them, or send them "
-        "from the hub. Until then the classic front end names fewer faces."
+        "Start the camera with the internet in reach, set FOVEAL_MODELS to a folder that holds them, "
+        "or send them from the hub. Until then the classic front end names fewer faces."
     )
     return Finding(
         "models", f"Missing or damaged: {', '.join(missing)}.", mend, minor=not config.faces.front_end

@@ -4,7 +4,7 @@ import msgspec
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """`mend` says how to put it right, and is None if all is well. A `minor` fault does not stop the camera."""
+    """`mend` says how to put it right, and is None if all is well. A `minor` fault is only a warning."""
 
     check: str
     words: str

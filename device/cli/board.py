@@ -56,7 +56,7 @@ def doctor(
 @json_option
 @common_options
 def bench(seconds: int, no_faces: bool, front_end: str | None, as_json: bool, **where: Path | None) -> None:
-    """Time Foveal beside the usual OpenCV scripts, on one core, with a generated scene. Nothing is downloaded.
+    """Time Foveal beside the usual OpenCV scripts, on one core and a generated scene, with no download.
 
     The frames have the size that the configuration sets, or else 960×540.
     """

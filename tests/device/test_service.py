@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from tests.commands import foveal, json_lines
+from tests.crashes import crash_repeatedly
 from tests.mosquitto import free_port
 
 
@@ -50,6 +51,11 @@ def test_an_unplugged_camera_feeds_the_watchdog_and_a_hung_loop_does_not(start, 
             listening.recv(4096)
     assert hung.process.poll() is None
     os.close(unread)
+
+
+def test_no_acknowledged_label_is_lost_to_a_kill(broker, tmp_path):
+    acknowledged, lost = crash_repeatedly(tmp_path, broker, kills=10)
+    assert (acknowledged > 0, lost) == (True, 0)
 
 
 def test_doctor_passes_a_sound_camera_with_its_hub(start, broker, tmp_path):
