@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .factors import Floats
+from .habits import habit_questions, habit_spreads
 from .likelihood import Answer, Likelihood, Parameters, Question, answer_losses, factors_of
 from .minimise import minimise
 from .model import Model
@@ -97,11 +98,12 @@ def ask(model: Model, answers: Answers) -> list[Question]:
 
 def fit(questions: Sequence[Question], model: Model) -> dict[Key, float]:
     """The most probable shifts from the priors."""
+    habits = list(habit_questions(questions, model.states))
     factors = list(factors_of(questions))
     if not factors:
         return {}
-    parameters = Parameters(factors, model.states)
-    likelihood = Likelihood(questions, parameters)
+    parameters = Parameters(factors, model.states, habit_spreads(habits))
+    likelihood = Likelihood([*questions, *habits], parameters)
 
     def objective(vector: Floats) -> tuple[float, Floats]:
         loss, gradient = likelihood(vector)

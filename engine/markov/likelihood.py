@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from .factors import Factor, Floats
 from .graph import Part
+from .rules import Rule
+from .values import UNKNOWN
 from .weights import Key
 
 # Standard deviations of the Gaussian priors. A weight is its prior plus all three.
@@ -39,13 +41,15 @@ class Question(NamedTuple):
 class Parameters:
     """Maps a vector, in units of each prior's deviation, to the tables of some factors."""
 
-    def __init__(self, factors: Iterable[Factor], states: Mapping[str, int]) -> None:
+    def __init__(
+        self, factors: Iterable[Factor], states: Mapping[str, int], spreads: Mapping[Rule, float]
+    ) -> None:
+        """`spreads` replaces OWN_SPREAD for some rules' known people."""
         self.states = count = len(states)
         self.rows: dict[Factor, int] = {}  # own, other and same; then, for some, a row a state of the cross
         self.height = 0
-        self._numbers: dict[Key | str, int] = {}
-        self._priors: dict[Key, float] = {}
-        formulas: list[tuple[float, int, int, int, bool, bool]] = []
+        self._numbers: dict[Key, int] = {}
+        formulas: list[list[float]] = []
         entries: list[NDArray[np.intp]] = []
         for factor in dict.fromkeys(factors):
             first, second, coefficients, priors, constants = factor.grid(states)
@@ -60,12 +64,13 @@ class Parameters:
             ):
                 numbers = len(formulas) + np.arange(len(first))
                 entries.append(np.stack([(row + rows) * count + columns, numbers, values])[:, values != 0])
-            formulas += [self._formula(factor, *pair) for pair in zip(priors, constants, strict=True)]
+            spread = spreads.get(factor.rule, OWN_SPREAD)
+            formulas += [
+                self._formula(factor.rule, *pair, spread) for pair in zip(priors, constants, strict=True)
+            ]
         self._cells, self._formulas, self._coefficients = np.concatenate(entries, axis=1)
-        prior, scale, tied, own, soft, plus = np.array(formulas).T
-        self._prior: Floats = prior
-        self._indices = np.array([scale, tied, own], dtype=np.intp)
-        self._spreads = soft * np.array([SCALE_SPREAD * prior, TIED_SPREAD * soft, OWN_SPREAD * plus])
+        columns = np.array(formulas).T
+        self._prior, self._indices, self._spreads = columns[0], columns[1:4].astype(np.intp), columns[4:]
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -81,25 +86,20 @@ class Parameters:
         return np.bincount(self._indices.ravel(), (self._spreads * of_weights).ravel(), len(self))  # type: ignore[return-value]
 
     def shifts(self, vector: Floats) -> dict[Key, float]:
-        shifts = {}
-        for key, number in self._numbers.items():
-            if isinstance(key, str):
-                continue
-            if key in self._priors:
-                scale = SCALE_SPREAD * self._priors[key] * vector[self._numbers[key[0]]]
-                shifts[key] = float(scale + TIED_SPREAD * vector[number])
-            else:
-                shifts[key] = float(OWN_SPREAD * vector[number])
-        return shifts
+        """The same weights, as a network takes them. A rule's scale goes into each of its lines."""
+        scale, tied, own = self._spreads * vector[self._indices]
+        keys = list(self._numbers)
+        pairs = zip(self._indices[1:].ravel(), np.concatenate([scale + tied, own]).tolist(), strict=True)
+        return {keys[number]: shift for number, shift in pairs if shift}
 
-    def _formula(
-        self, factor: Factor, line: int, constants: tuple[str, ...]
-    ) -> tuple[float, int, int, int, bool, bool]:
-        rule, prior = factor.rule, factor.rule.priors[line]
-        self._priors[rule.text, prior.text] = prior.weight
-        keys = rule.text, (rule.text, prior.text), (rule.text, constants)
-        scale, tied, own = (self._numbers.setdefault(key, len(self._numbers)) for key in keys)
-        return prior.weight, scale, tied, own, not rule.hard, bool(constants)
+    def _formula(self, rule: Rule, line: int, constants: tuple[str, ...], spread: float) -> list[float]:
+        """Its prior, its three places in the vector, and their deviations."""
+        prior = rule.priors[line]
+        keys = (rule.text, "scale"), (rule.text, prior.text), (rule.text, constants)
+        places = [self._numbers.setdefault(key, len(self._numbers)) for key in keys]
+        own = OWN_SPREAD if UNKNOWN in constants else spread if constants else 0.0
+        spreads = [0.0, 0.0, 0.0] if rule.hard else [SCALE_SPREAD * prior.weight, TIED_SPREAD, own]
+        return [prior.weight, *places, *spreads]
 
 
 class Likelihood:

@@ -1,17 +1,19 @@
 """Keeps the ground network and its solver in step with the evidence, doing the work only when asked."""
 
+import logging
 from collections.abc import Iterable
 
 import numpy as np
 
-from ..errors import FovealError
 from .factors import Factor, Floats
 from .graph import Graph, Node
 from .grounding import MAX_MATCHES, Evidence, Grounding, Join
 from .propagation import Solver
-from .rules import Rules
+from .rules import Rule, Rules
 from .values import UNKNOWN, Atom, Label, Snapshot
 from .weights import Key, shifts_of
+
+_log = logging.getLogger(__name__)
 
 
 class Model:
@@ -32,6 +34,7 @@ class Model:
         self._vacant: list[int] = []
         self._ungrounded: dict[str, None] = {}
         self._corrected: set[int] = set()
+        self._excessive: set[Rule] = set()
         self._outdated = False  # the solver is for other people or weights
         self._pending = False
 
@@ -114,16 +117,14 @@ class Model:
         if self._outdated:
             self._renew_solver()
         ungrounded, self._ungrounded = self._ungrounded, {}
-        excessive = [join for blob in ungrounded for join in self._ground(blob)]
+        for blob in ungrounded:
+            self._ground(blob)
         self.graph.update(self.solver)
         corrected, self._corrected = list(self._corrected), set()
         for index in self.solver.solve(corrected):
             if (blob := self._blobs[index]) is not None:
                 self.moved[blob] = None
         self._pending = False
-        if excessive:
-            where = f"{self.rules.origin}:{excessive[0].rule.line}"
-            raise FovealError(f"{where}: this rule has over {MAX_MATCHES:,} groundings at one blob")
 
     def own_scores(self, node: Node) -> Floats:
         """The log-potential of a blob's one-blob rules, with what it is said not to be ruled out."""
@@ -134,14 +135,27 @@ class Model:
             scores[[self.states[person] for person in label.not_people]] = -np.inf
         return scores
 
-    def _ground(self, blob: str) -> list[Join]:
-        """Returns the joins that had to be left out."""
+    def _ground(self, blob: str) -> None:
         node = self.graph.nodes[blob]
         found: list[Grounding] = []
-        excessive = [join for join in self._joins if not join.ground(blob, self.evidence, found)]
+        excessive = []
+        for join in self._joins:
+            if not join.ground(blob, self.evidence, found):
+                self._warn(join.rule)
+                excessive.append(join.rule)
+        if excessive:
+            found = [grounding for grounding in found if grounding[1].rule not in excessive]
         self.graph.ground(node, found)
         self._load(node)
-        return excessive
+
+    def _warn(self, rule: Rule) -> None:
+        """Not an error, since it shows only when such a blob comes, and a camera must go on."""
+        if rule not in self._excessive:
+            self._excessive.add(rule)
+            _log.warning(
+                f"{self.rules.origin}:{rule.line}: this rule is left out "
+                f"wherever it has over {MAX_MATCHES:,} groundings at one blob"
+            )
 
     def _load(self, node: Node) -> None:
         clamp = self.states[str(self.labels[node.blob].person)] if node.clamped else -1

@@ -10,6 +10,7 @@ from .syntax import Fact, Formula, RuleError, Statement, Term, facts_of, stateme
 from .values import UNKNOWN
 
 MAX_RULES = 200
+MAX_CASES = 1000  # in a file; each `v` or `!` among a rule's evidence doubles that rule's
 MAX_PRIORS = 200  # lines under one rule
 HARD = 30.0  # finite, so that hard rules which contradict each other still leave an answer
 
@@ -193,6 +194,8 @@ def _rules(lines: list[Statement], kinds: Mapping[Place, str]) -> tuple[Rule, ..
         else:
             variables = _variable_kinds(line, kinds)
             last = _rule(line, variables)
+            if len(last.cases) + sum(len(rule.cases) for rule in rules.values()) > MAX_CASES:
+                raise RuleError(line.line, f"the rules' evidence may combine in at most {MAX_CASES:,} ways")
         rules[last.text] = last
     return tuple(rules.values())
 
