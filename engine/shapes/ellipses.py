@@ -86,9 +86,11 @@ def _fit_stretch(trail: Trail, first: int, points: int) -> Oval:
 
 
 def whole_ellipse(trail: Trail, form: Form) -> bool:
-    """The best ellipse through a closed trail, however poor: see `form.error`."""
+    """The best ellipse through a closed trail, if that is near enough to be considered."""
+    if not trail.closed:
+        return False
     form.oval = _fit_stretch(trail, 0, trail.count)
-    if not trail.closed or form.oval.minor < 2 or form.oval.major > trail.count:
+    if form.oval.minor < 2 or form.oval.major > 8 * trail.count:
         return False
     count = min(trail.count, 48)
     squares = 0.0
@@ -96,7 +98,7 @@ def whole_ellipse(trail: Trail, form: Form) -> bool:
         away = beyond_oval(form.oval, trail.points[(2 * index + 1) * trail.count // (2 * count)])
         squares += away * away
     _finish(form, sqrt(squares / count), 1)
-    return True
+    return form.error < min(0.15 + 0.028 * form.oval.minor, 0.06 * form.oval.minor + 0.06)
 
 
 def _finish(form: Form, error: float, support: float) -> None:
@@ -114,7 +116,7 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
     squares = followed = 0.0
     count = 0
     for _ in range(3):
-        if form.oval.minor < 4 or form.oval.major > min(trail.count, 5 * form.oval.minor):
+        if form.oval.minor < 4 or form.oval.major > min(8.0 * trail.count, 5 * form.oval.minor):
             return False
         allowed = 0.6 + 0.015 * form.oval.minor
         squares = followed = 0.0
@@ -131,11 +133,11 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
         if count < 12:
             return False
         form.oval = fit_oval(chosen, count)
-    if form.oval.minor < 4 or form.oval.major > trail.count:
+    if form.oval.minor < 4 or form.oval.major > 8 * trail.count:
         return False
     _finish(form, sqrt(squares / count), 1)
     form.support = min(followed / form.perimeter, 1.0)
-    return True
+    return form.support > 0.6 and form.error < 0.22 + 0.008 * form.oval.minor
 
 
 def _fit_longest_arc(trail: Trail, pieces: Pieces, form: Form) -> bool:

@@ -4,83 +4,168 @@
 
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import partial_ellipse, whole_ellipse
-from cython.cimports.foveal.engine.shapes.forms import corner, thickness
+from cython.cimports.foveal.engine.shapes.forms import beyond, corner, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame
 from cython.cimports.foveal.engine.shapes.gather import add
-from cython.cimports.foveal.engine.shapes.pieces import join, settle, split
-from cython.cimports.foveal.engine.shapes.polygons import close_polygon, drop_weak, mark_frame
+from cython.cimports.foveal.engine.shapes.necks import pinch_off
+from cython.cimports.foveal.engine.shapes.pieces import fit, join, settle, split
+from cython.cimports.foveal.engine.shapes.polygons import close_polygon, drop_hidden, drop_weak, mark_frame
 from cython.cimports.foveal.engine.shapes.probes import refit
-from cython.cimports.foveal.engine.shapes.records import Form, Forms, Pieces, Trail, distance, one_if
+from cython.cimports.foveal.engine.shapes.records import (
+    Form,
+    Forms,
+    Pieces,
+    Trail,
+    cross,
+    distance,
+    minus,
+    one_if,
+)
+from cython.cimports.libc.math import sqrt
 
 
-def explain(frame: Frame, trail: Trail, forms: Forms) -> bool:
-    """Adds the shapes that the trail outlines. True if it was all one whole shape."""
+def explain(frame: Frame, trail: Trail, spare: Trail, forms: Forms) -> bool:
+    """Adds the shapes that the trail outlines. True if no walk along it can find more."""
     pieces = cython.declare(Pieces)
-    form = cython.declare(Form)
-    if not split(trail, 0.8 + 0.05 * trail.width, cython.address(pieces)):
-        return False
-    if _choose(frame, trail, cython.address(pieces), cython.address(form)):
-        add(forms, cython.address(form))
-        return trail.closed and form.support > 0.9
+    for necks in range(16):
+        if not _cut_up(trail, cython.address(pieces)):
+            break
+        if not pinch_off(trail, cython.address(pieces), spare):
+            return _explain_one(frame, trail, cython.address(pieces), forms) and necks == 0
+        if _cut_up(spare, cython.address(pieces)):
+            _explain_one(frame, spare, cython.address(pieces), forms)
     return False
 
 
-def _choose(frame: Frame, trail: Trail, pieces: Pieces, form: Form) -> bool:
-    oval = cython.declare(Form)
-    sides = cython.declare(Pieces)
-    mark_frame(frame, trail, pieces)
-    is_round = one_if(trail.closed and whole_ellipse(trail, cython.address(oval)))
-    is_round = one_if(
-        is_round and oval.error < min(0.2 + 0.02 * oval.oval.minor, 0.06 * oval.oval.minor + 0.06)
-    )
-    _copy(pieces, cython.address(sides))
-    is_polygon = _polygon(trail, cython.address(sides), 1, form)
-    if is_round and not (is_polygon and form.error < 0.55 * oval.error and form.support > 0.9):
-        form[0] = oval
-        return _confirm(frame, trail, form)
-    if (
-        not (is_polygon and form.support > 0.9 and form.error < 0.2 and form.count < 7)
-        and partial_ellipse(trail, pieces, cython.address(oval))
-        and oval.support > 0.62
-        and oval.error < 0.2 + 0.005 * oval.oval.minor
-        and not (is_polygon and form.error < 0.6 * oval.error and form.support > oval.support)
-    ):
-        form[0] = oval
-        return _confirm(frame, trail, form)
-    return is_polygon and _confirm(frame, trail, form)
+def _cut_up(trail: Trail, pieces: Pieces) -> bool:
+    return split(trail, 0.8 + 0.05 * trail.width, pieces)
 
 
-def _copy(pieces: Pieces, copy: Pieces) -> None:
-    copy.count = pieces.count
+def _is_promising(trail: Trail, pieces: Pieces) -> bool:
+    """Whether the chords enclose some area, and little of their length is in short ones that turn back."""
+    length = ragged = area = 0.0
+    origin = pieces.at[0].start
     for index in range(pieces.count):
-        copy.at[index] = pieces.at[index]
+        piece = cython.address(pieces.at[index])
+        length += piece.length
+        area += 0.5 * cross(minus(piece.start, origin), minus(piece.end, origin))
+        before = cython.address(pieces.at[index - 1 if index else pieces.count - 1])
+        if cross(before.line.along, piece.line.along) < -0.2 and (index or trail.closed):
+            ragged += max(10 - min(piece.length, before.length), 0.0)
+    gap = distance(origin, pieces.at[pieces.count - 1].end)
+    return 4 * area > 10 * (length + gap) and gap < 0.4 * length and ragged < 0.26 * length
 
 
-def _polygon(trail: Trail, pieces: Pieces, slack: float, form: Form) -> bool:
+def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> bool:
+    polygon = cython.declare(Form)
+    ellipse = cython.declare(Form)
+    if not _is_promising(trail, pieces):
+        return False
+    is_round = one_if(whole_ellipse(trail, cython.address(ellipse)))
+    if is_round and ellipse.error < min(0.13, 0.012 * ellipse.oval.minor):
+        return _confirm(frame, trail, cython.address(ellipse), forms)
+    mark_frame(frame, trail, pieces)
+    _best_polygon(frame, trail, pieces, cython.address(polygon))
+    if is_round and not (polygon.support > 0.9 and polygon.error < 0.6 * ellipse.error):
+        return _confirm(frame, trail, cython.address(ellipse), forms)
+    if polygon.support > 0.9 and polygon.error < 0.33 and polygon.count < 7:
+        return _confirm(frame, trail, cython.address(polygon), forms)
+    if partial_ellipse(trail, pieces, cython.address(ellipse)) and (
+        polygon.support < ellipse.support or polygon.error > 0.6 * ellipse.error
+    ):
+        _confirm(frame, trail, cython.address(ellipse), forms)
+        if not _drop_arc(pieces, cython.address(ellipse)):
+            return False
+        _best_polygon(frame, trail, pieces, cython.address(polygon))
+    return polygon.support > 0 and _confirm(frame, trail, cython.address(polygon), forms)
+
+
+def _drop_arc(pieces: Pieces, ellipse: Form) -> bool:
+    """Leaves what is not on the ellipse. True if that is enough for a polygon that touches it."""
+    kept, length = 0, 0.0
+    for index in range(pieces.count):
+        piece = cython.address(pieces.at[index])
+        if max(beyond(ellipse, piece.start), beyond(ellipse, piece.end)) > 3:
+            length += piece.length
+            pieces.at[kept] = piece[0]
+            kept += 1
+    pieces.count = kept
+    return kept >= 3 and length > 40
+
+
+def _best_polygon(frame: Frame, trail: Trail, pieces: Pieces, form: Form) -> None:
+    """A polygon with exact sides or, failing that, with rough ones. Its support is 0 if there is none."""
+    rough = cython.declare(Form)
+    sides = cython.declare(Pieces)
+    sides.count, length = pieces.count, 0.0
+    for index in range(pieces.count):
+        sides.at[index] = pieces.at[index]
+        length += pieces.at[index].length
+    if not _polygon(frame, trail, cython.address(sides), 1, form):
+        form.support = 0
+    elif (form.count <= 4 and form.support > 0.95) or is_crisp(form):
+        return
+    slack = 0.011 * length
+    if not trail.closed or slack < 1.6 or not split(trail, slack, cython.address(sides)) or sides.count > 14:
+        return
+    mark_frame(frame, trail, cython.address(sides))
+    if (
+        _polygon(frame, trail, cython.address(sides), slack, cython.address(rough))
+        and rough.count <= 6
+        and rough.support > 0.88
+        and (not form.support or rough.count < form.count - 1 or form.error > 0.33)
+    ):
+        form[0] = rough
+
+
+def _polygon(frame: Frame, trail: Trail, pieces: Pieces, slack: float, form: Form) -> bool:
+    for index in range(pieces.count):
+        fit(trail, cython.address(pieces.at[index]), 16)
     join(trail, pieces, slack)
-    settle(trail, pieces)
-    join(trail, pieces, slack)
-    drop_weak(trail, pieces, 3.5 + 0.5 * trail.width)
+    if settle(trail, pieces):
+        join(trail, pieces, slack)
+    drop_hidden(frame, trail, pieces)
+    drop_weak(trail, pieces, 3.5 + 0.5 * trail.width + 4 * (slack - 1))
     return close_polygon(trail, pieces, form) and _is_plausible(form)
 
 
 def _is_plausible(form: Form) -> bool:
     """The more corners and the fewer pixels a polygon has, the more exactly it must fit."""
     side = form.perimeter / form.count
-    if form.support < (0.75 if form.count <= 6 else 0.92) or side < 7 + 0.4 * form.count:
+    if form.support < (0.72 if form.count <= 6 else 0.9) or side < 7 + 0.4 * form.count:
         return False
     on_frame = 0.0
     for index in range(form.count):
-        a, b = form.corners[index], corner(form, index + 1)
-        on_frame += distance(a, b) * (form.frame_sides >> index & 1)
-    return on_frame < 0.4 * form.perimeter and form.error < 0.1 + 0.04 * side / form.count
+        on_frame += distance(form.corners[index], corner(form, index + 1)) * (form.frame_sides >> index & 1)
+    if on_frame > 0.4 * form.perimeter or form.kink < 1.3:
+        return False
+    return form.error < 0.14 + 0.05 * side / form.count
 
 
-def _confirm(frame: Frame, trail: Trail, form: Form) -> bool:
-    form.tone, form.facing, form.width, form.contrast = trail.tone, trail.facing, trail.width, 0
-    form.stroke, form.track = False, -1
+def is_crisp(form: Form) -> bool:
+    return form.kink > 2.5 and form.error < 0.33 and form.support > 0.8
+
+
+def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> bool:
+    """Adds the form if probes bear it out. True if it is all that there is along the trail."""
+    form.tone, form.facing, form.width, form.contrast = trail.tone, trail.facing, trail.width, trail.contrast
+    form.stroke, form.fresh, form.track = False, True, -1
     followed = form.support
-    if not refit(frame, form, 0) or form.support < 0.8 * followed:
+    found = one_if(refit(frame, form, 0))
+    if not found or form.support < 0.8 * followed:
         return False
     form.support = min(form.support, followed)
-    return thickness(form) > 6
+    if not _stands_out(form):
+        return False
+    add(forms, form)
+    return trail.closed and form.support > 0.9 and (form.facing > 0 or form.even > 0.97)
+
+
+def _stands_out(form: Form) -> bool:
+    """Whether the evidence is more than foliage, fur or shadows give by chance."""
+    size = thickness(form)
+    corners = form.count or 4
+    if size < 3.5 + 0.7 * corners or size < 2.5 * form.width:
+        return False
+    evidence = sqrt(form.area) * form.contrast / (form.contrast + 40) * (form.even + form.calm + 0.5)
+    return evidence * form.support * form.support > 9 * (1 + 4 * form.error) * (1 + 0.1 * (corners - 4))

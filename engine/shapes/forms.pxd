@@ -1,4 +1,4 @@
-from foveal.engine.shapes.records cimport Form, Oval, Point
+from foveal.engine.shapes.records cimport Form, Line, Oval, Point
 
 cdef Point corner(Form* form, int index) noexcept nogil
 cdef void measure(Form* form) noexcept nogil
@@ -10,3 +10,9 @@ cdef Point on_oval(Oval oval, Point phase) noexcept nogil
 cdef Point oval_normal(Oval oval, Point phase) noexcept nogil
 cdef bint is_simple(Form* form) noexcept nogil
 cdef bint _straddles(Point a, Point b, Point c, Point d) noexcept nogil
+cdef Line station(Form* form, int number, int stations) noexcept nogil
+cdef int stations_of(Form* form) noexcept nogil
+cdef void grow(Form* form, double by) noexcept nogil
+cdef bint is_convex(Form* form) noexcept nogil
+cdef void enlarge(Form* form, int scale) noexcept nogil
+cdef double breadth(Form* form) noexcept nogil

@@ -4,8 +4,10 @@
 
 from cython.cimports.foveal.engine.shapes.records import (
     Form,
+    Line,
     Oval,
     Point,
+    between,
     cross,
     distance,
     dot,
@@ -15,8 +17,9 @@ from cython.cimports.foveal.engine.shapes.records import (
     one_if,
     outward,
     point,
+    whole,
 )
-from cython.cimports.libc.math import M_PI, sqrt
+from cython.cimports.libc.math import M_PI, cos, sin, sqrt
 
 
 def corner(form: Form, index: int) -> Point:
@@ -113,3 +116,63 @@ def is_simple(form: Form) -> bool:
 
 def _straddles(a: Point, b: Point, c: Point, d: Point) -> bool:
     return cross(minus(b, a), minus(c, a)) * cross(minus(b, a), minus(d, a)) < 0
+
+
+def station(form: Form, number: int, stations: int) -> Line:
+    """One of some places spread round the outline, with the direction there. Each side has its share."""
+    if form.count == 0:
+        angle = 2 * M_PI * (number + 0.5) / stations
+        phase = point(cos(angle), sin(angle))
+        normal = oval_normal(form.oval, phase)
+        return Line(on_oval(form.oval, phase), point(-normal.y, normal.x), 0)
+    position = (number + 0.5) * form.count / stations
+    start, end = form.corners[whole(position)], corner(form, whole(position) + 1)
+    return Line(between(start, end, 0.1 + 0.8 * (position - whole(position))), heading(start, end), 0)
+
+
+def stations_of(form: Form) -> int:
+    return form.count * max(12 // form.count, 2) if form.count else 12
+
+
+def grow(form: Form, by: float) -> None:
+    """Moves the outline outwards."""
+    form.oval.major, form.oval.minor = form.oval.major + by, form.oval.minor + by
+    if form.count:
+        first, before = form.corners[0], outward(heading(form.corners[form.count - 1], form.corners[0]))
+        for index in range(form.count):
+            after = outward(
+                heading(form.corners[index], form.corners[index + 1] if index + 1 < form.count else first)
+            )
+            form.corners[index] = moved(
+                form.corners[index], moved(before, after, 1), by / max(1 + dot(before, after), 0.02)
+            )
+            before = after
+    measure(form)
+
+
+def is_convex(form: Form) -> bool:
+    for index in range(form.count):
+        here = corner(form, index + 1)
+        if cross(minus(here, form.corners[index]), minus(corner(form, index + 2), here)) < 0:
+            return False
+    return True
+
+
+def enlarge(form: Form, scale: int) -> None:
+    """From a view in which a block of pixels is one, to the frame's own coordinates."""
+    origin = point(0.5 * (scale - 1), 0.5 * (scale - 1))
+    form.oval.centre = moved(origin, form.oval.centre, scale)
+    form.oval.major, form.oval.minor = form.oval.major * scale, form.oval.minor * scale
+    for index in range(form.count):
+        form.corners[index] = moved(origin, form.corners[index], scale)
+    form.width *= scale
+    measure(form)
+
+
+def breadth(form: Form) -> float:
+    """The greatest distance across."""
+    most = 0.0 if form.count else 2 * form.oval.major
+    for one in range(form.count):
+        for other in range(one):
+            most = max(most, distance(form.corners[one], form.corners[other]))
+    return most

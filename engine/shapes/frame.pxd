@@ -1,6 +1,6 @@
 # The sampler's only contact with pixels. It is here, and not in frame.py, so that every kernel inlines it.
 
-from foveal.engine.shapes.records cimport Colour, Point, colour_of, nearest
+from foveal.engine.shapes.records cimport OUTSIDE, Colour, Point, apart, colour_of, nearest
 
 cdef class Frame:
     cdef const unsigned char[:, :, :] bgr
@@ -11,6 +11,9 @@ cdef class Frame:
     cdef readonly int width, height
     cdef int scale
     cdef readonly long long reads
+
+cdef extern from *:
+    void __builtin_prefetch(const void*) noexcept nogil
 
 cdef Colour read_slowly(Frame frame, int x, int y) noexcept nogil
 
@@ -35,9 +38,24 @@ cdef inline Colour read(Frame frame, int x, int y) noexcept nogil:
 cdef inline bint holds(Frame frame, int x, int y) noexcept nogil:
     return <unsigned int>x < <unsigned int>frame.width and <unsigned int>y < <unsigned int>frame.height
 
+# The squared contrast with `tone`. Beyond the frame it is greater than any colour's.
+cdef inline int look(Frame frame, Colour tone, int x, int y) noexcept nogil:
+    return apart(read(frame, x, y), tone) if holds(frame, x, y) else OUTSIDE
+
 # The colour at any place: outside the frame, that of the nearest pixel.
 cdef inline Colour peek(Frame frame, int x, int y) noexcept nogil:
     return read(frame, min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1))
 
 cdef inline Colour peek_at(Frame frame, Point place) noexcept nogil:
     return peek(frame, nearest(place.x), nearest(place.y))
+
+
+# A hint that the rows about a place will be read soon. Most of a sparse read's time is the wait for memory.
+cdef inline void expect(Frame frame, int x, int y) noexcept nogil:
+    cdef int row
+    if frame.direct and <unsigned int>x < <unsigned int>frame.width:
+        for row in range(max(y - 3, 0), min(y + 4, frame.height)):
+            if frame.planar:
+                __builtin_prefetch(&frame.y[row, x])
+            else:
+                __builtin_prefetch(&frame.bgr[row, x, 0])

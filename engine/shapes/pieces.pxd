@@ -12,6 +12,6 @@ cdef void span(Trail* trail, Piece* a, Piece* b, Piece* joined) noexcept nogil
 cdef double _strain(Trail* trail, Piece* a, Piece* b, double slack) noexcept nogil
 cdef void join(Trail* trail, Pieces* pieces, double slack) noexcept nogil
 cdef double _strain_after(Trail* trail, Pieces* pieces, int index, double slack) noexcept nogil
-cdef void settle(Trail* trail, Pieces* pieces) noexcept nogil
+cdef bint settle(Trail* trail, Pieces* pieces) noexcept nogil
 cdef bint _nearer(Point place, Piece* a, Piece* b) noexcept nogil
 cdef double bend(Trail* trail, Piece* piece) noexcept nogil

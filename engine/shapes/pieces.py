@@ -107,7 +107,8 @@ def _split_between(trail: Trail, first: int, last: int, tolerance: float, pieces
     piece = cython.address(pieces.at[pieces.count])
     wrap = trail.count if first >= trail.count else 0
     piece.first, piece.last, piece.on_frame = first - wrap, last - wrap, False
-    fit(trail, piece, 16)
+    piece.start, piece.end, piece.line.along = start, trail_at(trail, last), along
+    piece.length = dot(minus(piece.end, start), along)
     pieces.count += 1
     return True
 
@@ -128,15 +129,20 @@ def span(trail: Trail, a: Piece, b: Piece, joined: Piece) -> None:
 def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
     """How badly two pieces fit one side, where 1 is the limit. A side may be bowed, but not kinked."""
     joined = cython.declare(Piece)
-    angle = abs(turn(a.line.along, b.line.along))
-    if angle > (0.6 if min(a.length, b.length) > 6 else 1.1) or a.on_frame != b.on_frame:
+    angle = turn(a.line.along, b.line.along)
+    if (
+        abs(angle) > (0.6 if min(a.length, b.length) > 6 else 1.1)
+        or a.on_frame != b.on_frame
+        or (a.last - b.first) % trail.count
+    ):
         return 9
     span(trail, a, b, cython.address(joined))
     rough = max(a.line.error, b.line.error, 0.06)
-    bowed = min(4.5 * rough, 0.011 * joined.length)
-    if angle < 0.07:
-        bowed = 0.011 * joined.length
-    return joined.line.error / (slack * max(0.26, 1.3 * min(rough, 0.35), bowed))
+    strain = joined.line.error / max(0.26, 1.2 * min(rough, 0.3), 0.45 * (slack - 1))
+    bow = joined.line.error / (0.011 * joined.length + 1e-9)
+    if strain > 1 > bow and (abs(angle) < 0.095 or (bend(trail, a) + bend(trail, b)) / angle > 0.8):
+        return 0.5 + 0.5 * bow
+    return strain
 
 
 def join(trail: Trail, pieces: Pieces, slack: float) -> None:
@@ -170,10 +176,13 @@ def _strain_after(trail: Trail, pieces: Pieces, index: int, slack: float) -> flo
     return _strain(trail, cython.address(pieces.at[index]), cython.address(pieces.at[after]), slack)
 
 
-def settle(trail: Trail, pieces: Pieces) -> None:
-    """Moves each cut to where the points change from the one line to the other."""
+def settle(trail: Trail, pieces: Pieces) -> bool:
+    """Moves each cut to where the points change from the one line to the other. True if any moved far."""
+    most = 0
     for index in range(pieces.count - one_if(not trail.closed)):
         a, b = cython.address(pieces.at[index]), cython.address(pieces.at[(index + 1) % pieces.count])
+        if (a.last - b.first) % trail.count:
+            continue
         shift = 0
         while b.first + shift + 3 < b.last and _nearer(trail_at(trail, b.first + shift + 1), a, b):
             shift += 1
@@ -188,6 +197,8 @@ def settle(trail: Trail, pieces: Pieces) -> None:
             b.first, b.last = b.first - wrap, b.last - wrap
             fit(trail, a, 16)
             fit(trail, b, 16)
+            most = max(most, shift, -shift)
+    return most > 1
 
 
 def _nearer(place: Point, a: Piece, b: Piece) -> bool:
@@ -197,11 +208,16 @@ def _nearer(place: Point, a: Piece, b: Piece) -> bool:
 
 
 def bend(trail: Trail, piece: Piece) -> float:
-    """Radians by which a piece curves from end to end."""
+    """Radians by which a piece curves from end to end, from the least-squares parabola."""
     skip = margin(trail, piece)
-    middle = (piece.first + piece.last) // 2
-    if piece.last - piece.first < 4:
-        return 0
-    one = fit_line(trail, piece.first + skip, middle, 12)
-    other = fit_line(trail, middle, piece.last - skip, 12)
-    return 2 * turn(one.along, other.along)
+    count = t1 = t2 = t3 = t4 = y = ty = tty = 0.0
+    index, stride = piece.first + skip, 1 + (piece.last - piece.first) // 40
+    while index <= piece.last - skip:
+        away = minus(trail_at(trail, index), piece.line.centre)
+        t, off = dot(piece.line.along, away), cross(piece.line.along, away)
+        count, t1, t2, t3, t4 = count + 1, t1 + t, t2 + t * t, t3 + t * t * t, t4 + t * t * t * t
+        y, ty, tty = y + off, ty + t * off, tty + t * t * off
+        index += stride
+    t4, t3, tty = t4 - t2 * t2 / count, t3 - t2 * t1 / count, tty - t2 * y / count
+    t2, ty = t2 - t1 * t1 / count, ty - t1 * y / count
+    return 2 * piece.length * (tty * t2 - ty * t3) / (t4 * t2 - t3 * t3 + 1e-3)

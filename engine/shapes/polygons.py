@@ -4,16 +4,18 @@
 
 import cython
 from cython.cimports.foveal.engine.shapes.forms import is_simple, measure, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.pieces import bend, fit, onto, remove
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_SIDES,
+    Colour,
     Form,
     Line,
     Piece,
     Pieces,
     Point,
     Trail,
+    apart,
     between,
     cross,
     distance,
@@ -22,6 +24,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     minus,
     moved,
     one_if,
+    outward,
     trail_at,
     turn,
 )
@@ -82,6 +85,52 @@ def _is_weak(trail: Trail, pieces: Pieces, index: int, shortest: float) -> bool:
     if abs(curve) * piece.length < 2.5:
         return False
     return abs(curve) > 0.5 * min(abs(into), abs(out)) and curve * (into + out) > 0
+
+
+def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
+    """Drops the pieces of a dent made by something in front: its colour lies outside, not the ground's."""
+    colours = cython.declare(Colour[96])
+    foreign = cython.declare(cython.bint[96])
+    if trail.facing < 0 or not _is_dented(pieces, 0, pieces.count):
+        return
+    ground, length, plain = trail.tone, 0.0, 0.0
+    for index in range(pieces.count):
+        line = pieces.at[index].line
+        colours[index] = peek_at(frame, moved(line.centre, outward(line.along), 2 + trail.width))
+        length += pieces.at[index].length
+    for index in range(pieces.count):
+        share = 0.0
+        for other in range(pieces.count):
+            share += pieces.at[other].length * one_if(_alike(colours[index], colours[other], trail.tone))
+        if share > plain:
+            ground, plain = colours[index], share
+    if plain < 0.55 * length:
+        return
+    for index in range(pieces.count):
+        foreign[index] = not _alike(ground, colours[index], trail.tone)
+    for index in range(pieces.count):
+        if foreign[index] and not foreign[(index + pieces.count - 1) % pieces.count]:
+            run = 1
+            while foreign[(index + run) % pieces.count]:
+                run += 1
+            for step in range(run if _is_dented(pieces, index, run - 1) else 0):
+                pieces.at[(index + step) % pieces.count].length = 0
+
+
+def _alike(ground: Colour, colour: Colour, tone: Colour) -> bool:
+    return apart(ground, colour) <= 0.12 * apart(ground, tone)
+
+
+def _is_dented(pieces: Pieces, first: int, corners: int) -> bool:
+    for index in range(first, first + corners):
+        if (
+            cross(
+                pieces.at[index % pieces.count].line.along, pieces.at[(index + 1) % pieces.count].line.along
+            )
+            < -0.3
+        ):
+            return True
+    return False
 
 
 def _in_line(a: Piece, b: Piece) -> bool:
@@ -155,6 +204,16 @@ def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
     return distance(middle, place) < distance(between(a.end, b.start, 0.5), place) + 0.5
 
 
+def _kink(a: Piece, b: Piece) -> float:
+    """How far a curve through a corner would stray from its sides, against how far the trail does."""
+    angle = abs(turn(a.line.along, b.line.along))
+    return (
+        99
+        if angle > 1.1
+        else 0.037 * angle * sqrt(a.length * b.length) / max(a.line.error, b.line.error, 0.05)
+    )
+
+
 def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
     """Sets the corners from the sides. `support` is the share of the outline that the trail follows."""
     for index in range(pieces.count):
@@ -164,6 +223,7 @@ def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
         return False
     form.count = form.inferred_corners = form.inferred_sides = form.frame_sides = 0
     form.support = squares = seen = 0.0
+    form.kink = 99
     for index in range(pieces.count):
         side = cython.address(pieces.at[index])
         before = cython.address(pieces.at[(index + pieces.count - 1) % pieces.count])
@@ -172,6 +232,7 @@ def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
         bit = 1 << (form.count - 1)
         form.frame_sides |= bit * side.on_frame
         form.inferred_sides |= bit * (side.length - side.seen > max(5.0, 0.1 * side.length))
+        form.kink = min(form.kink, _kink(before, side))
         seen += side.seen
         squares += side.seen * side.line.error * side.line.error * (not side.on_frame)
     measure(form)

@@ -3,6 +3,8 @@ from foveal.engine.shapes.records cimport Colour, Colours, Crossing, Form, Line,
 
 cdef Crossing probe(Frame frame, Form* form, Point place, Point normal, int reach) noexcept nogil
 cdef Crossing _locate(Colours colours, int count, int peak) noexcept nogil
+cdef bint _is_edge(Form* form, Crossing crossing) noexcept nogil
+cdef double _share_near(Colours colours, int count, Colour colour, double limit) noexcept nogil
 cdef void _count(Tally* tally, Crossing crossing) noexcept nogil
 cdef Colour typical(Colours colours, int count) noexcept nogil
 cdef Line _refit_side(Frame frame, Form* form, int index, double search, Tally* tally) noexcept nogil

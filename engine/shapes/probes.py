@@ -18,6 +18,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     Point,
     Tally,
     agreement,
+    apart,
     between,
     change,
     contrast,
@@ -38,8 +39,7 @@ from cython.cimports.libc.math import M_PI, cos, sin, sqrt
 def probe(frame: Frame, form: Form, place: Point, normal: Point, reach: int) -> Crossing:
     """Reads a row or a column across `place`, and finds the edge that best suits the form."""
     colours = cython.declare(Colour[50])
-    crossing = cython.declare(Crossing)
-    crossing.found = False
+    crossing = Crossing(False, 0, 0, 0, form.tone, form.tone)
     level = one_if(abs(normal.x) > abs(normal.y))
     step_x, step_y = level * (1 if normal.x > 0 else -1), (1 - level) * (1 if normal.y > 0 else -1)
     x = nearest(place.x + (0.5 - reach) * step_x)
@@ -82,6 +82,18 @@ def _locate(colours: Colours, count: int, peak: int) -> Crossing:
     return Crossing(True, across, sqrt(total), width, colours[low], colours[high])
 
 
+def _is_edge(form: Form, crossing: Crossing) -> bool:
+    """Whether the colour changes nearly as fast here as elsewhere on the outline."""
+    return crossing.found and crossing.contrast * form.width > 0.17 * form.contrast * crossing.width
+
+
+def _share_near(colours: Colours, count: int, colour: Colour, limit: float) -> float:
+    near = 0.0
+    for index in range(count):
+        near += one_if(apart(colours[index], colour) < limit * limit)
+    return near / count
+
+
 def _count(tally: Tally, crossing: Crossing) -> None:
     """Keeps the colours of the first probes that agree, so that the most typical can be chosen."""
     tally.inside[tally.hits % 64], tally.outside[tally.hits % 64] = crossing.inside, crossing.outside
@@ -93,7 +105,7 @@ def _count(tally: Tally, crossing: Crossing) -> None:
 def typical(colours: Colours, count: int) -> Colour:
     """Of some colours, one that is nearest to the others."""
     best, least = 0, 1e18
-    stride = 1 + count // 9
+    stride = 1 + count // 7
     for one in range((count + stride - 1) // stride):
         total = 0.0
         for other in range((count + stride - 1) // stride):
@@ -121,7 +133,7 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
         crossings[count] = probe(
             frame, form, moved(line.centre, line.along, along), outward(line.along), reach_of(form, search)
         )
-        if crossings[count].found and crossings[count].contrast > 0.3 * form.contrast:
+        if _is_edge(form, crossings[count]):
             offsets[count], places[count] = crossings[count].offset, along
             count += 1
     tally.length += length
@@ -152,7 +164,7 @@ def reach_of(form: Form, search: float) -> int:
 
 
 def _consensus(places: Numbers, offsets: Numbers, count: int, allowed: float, anywhere: bool) -> int:
-    """A bit for each probe that lies on the side: where it was expected or, if `anywhere`, on any one line."""
+    """A bit for each probe that lies on the side: where expected or, if `anywhere`, on any one line."""
     best = most = 0
     for attempt in range(count - count // 2 if anywhere else 1):
         base = slope = 0.0
@@ -198,7 +210,7 @@ def _refit_ellipse(frame: Frame, form: Form, search: float, tally: Tally) -> Non
             continue
         tally.length += 1
         crossing = probe(frame, form, place, normal, reach_of(form, search))
-        if crossing.found and crossing.contrast > 0.3 * form.contrast and abs(crossing.offset) < allowed:
+        if _is_edge(form, crossing) and abs(crossing.offset) < allowed:
             points[tally.hits] = moved(place, normal, crossing.offset)
             growth += crossing.offset
             _count(tally, crossing)
@@ -236,6 +248,8 @@ def refit(frame: Frame, form: Form, search: float) -> bool:
     form.contrast, form.width = tally.contrast / tally.hits, tally.width / tally.hits
     form.colour = form.inside = typical(tally.inside, min(tally.hits, 64))
     form.outside = typical(tally.outside, min(tally.hits, 64))
+    form.even = _share_near(tally.inside, min(tally.hits, 64), form.inside, 0.3 * form.contrast)
+    form.calm = _share_near(tally.outside, min(tally.hits, 64), form.outside, 0.3 * form.contrast)
     if (
         min(form.low.x, form.low.y) < -1.5
         or form.high.x > frame.width + 0.5

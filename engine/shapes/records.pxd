@@ -10,11 +10,16 @@ cdef enum:
     MAX_PIECES = 96  # straight pieces of one outline
     MAX_SIDES = 30
     MAX_FORMS = 2048  # shapes in one picture
+    OUTSIDE = 1 << 24  # the squared contrast of anything beyond the frame
     MAX_REACH = 24  # of a probe, in pixels each way
 
 ctypedef struct Point:
     double x
     double y
+
+ctypedef struct Pixel:
+    int x
+    int y
 
 # Luma, and blue and red less luma: what BGR and YUV both give in a few additions.
 ctypedef struct Colour:
@@ -39,8 +44,12 @@ ctypedef struct Seed:
     int x
     int y
     int outward  # -1 or 1
+    bint narrow  # the colour turns back within a few pixels
     Colour tone  # the region is the pixels within `radius` of this colour
     double radius
+    double contrast
+    int within  # as in a Crack
+    int beyond
     double width  # of the edge's blur, in pixels
 
 # A run of points along a region's border.
@@ -48,29 +57,37 @@ ctypedef struct Trail:
     int count
     bint closed
     double width
+    double contrast
     Colour tone
     int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
     Point points[MAX_POINTS]
 
-# A walk in progress. It stands between a pixel of the region and one outside it.
-ctypedef struct Walker:
+# The side shared by a pixel of a region and one outside it.
+ctypedef struct Crack:
     int x  # the pixel of the region
     int y
     int out_x  # from there to the other
     int out_y
+    int within  # the two pixels' squared contrasts with the region's colour
+    int beyond
+
+ctypedef struct Walker:
+    Crack at
+    Crack home
     int hand  # 1 with the region on the right, -1 on the left
     Colour tone
     double radius
-    int within  # the two pixels' squared contrasts with `tone`
-    int beyond
-    double slope  # of the contrast across the edge, summed since the last review
-    double usual_slope
+    double least_radius
+    int slope  # of the squared contrast across the edge, summed since the last review
+    int length  # steps in all
     int on_frame  # steps along the edge of the frame
     Point course  # at the last review
+    double bend
     double turned  # radians in all
     double least_turned
     double most_turned
     int straight  # reviews in a row without a turn
+    int earned  # straight reviews in all
     double credit  # the walk is given up when this runs out
 
 # A stretch of a trail. `last` may pass the end of a closed one.
@@ -119,14 +136,18 @@ ctypedef struct Form:
     int frame_sides
     bint cut
     bint stroke
+    bint fresh  # not yet related to the other forms
     Colour tone
     int facing
     Colour inside  # just within the outline
     Colour outside
     Colour colour
+    double even  # the share of the outline with that colour just within
+    double calm  # and with that colour outside
     double contrast
     double width
     double error  # of the fit, in pixels
+    double kink  # how plainly the least clear corner is one, and not a curve
     double support
     double area
     double perimeter

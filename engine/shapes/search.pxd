@@ -1,5 +1,5 @@
 from foveal.engine.shapes.frame cimport Frame
-from foveal.engine.shapes.records cimport Form, Forms, Trail
+from foveal.engine.shapes.records cimport Colour, Forms, Trail
 from foveal.engine.shapes.seeds cimport Survey
 
 cdef class Search:
@@ -10,7 +10,8 @@ cdef class Search:
     cdef long long limit
     cdef bint cut_short
 
+cdef void sweep(Search search) noexcept nogil
 cdef void scan(Search search, int row, int left, int right) noexcept nogil
-cdef void _pursue(Search search, int x, int y) noexcept nogil
+cdef bint _is_transition(Survey survey, Colour a, Colour b, int busy) noexcept nogil
+cdef void _pursue(Search search, int x, int y, int way) noexcept nogil
 cdef void _mark_explained(Survey survey, Trail* trail) noexcept nogil
-cdef object _shape(Form* form)

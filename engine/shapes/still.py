@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..picture import Picture, size_of
 from ..settings import Areas, ShapeSettings
+from .report import report
 from .search import Search
 from .values import Polygon, Shapes
 
@@ -14,7 +15,11 @@ EVERYWHERE = Areas()
 
 def find_shapes(picture: Picture, settings: ShapeSettings = DEFAULTS, areas: Areas = EVERYWHERE) -> Shapes:
     """The polygons and ellipses of a BGR, grey or YUV picture, which is read in place."""
-    return Search(picture).run(settings, areas) if settings.enabled else Shapes()
+    if not settings.enabled:
+        return Shapes()
+    search = Search(picture)
+    search.everywhere()
+    return report(search, settings, areas)
 
 
 def find_polygons(image: Picture) -> list[Polygon]:
@@ -25,5 +30,5 @@ def find_polygons(image: Picture) -> list[Polygon]:
 def looked_at(picture: Picture) -> NDArray[np.intp]:
     """The x and y of each pixel that `find_shapes` reads, as an (n, 2) array."""
     seen = np.zeros(size_of(picture)[::-1], np.uint8)
-    Search(picture, seen).run(DEFAULTS, EVERYWHERE)
+    Search(picture, seen).everywhere()
     return np.argwhere(seen)[:, ::-1]

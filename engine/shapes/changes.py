@@ -1,0 +1,72 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""On video, searches only where the lattice has changed, and only part of the lattice in each frame."""
+
+import cython
+import numpy as np
+from cython.cimports.foveal.engine.shapes.frame import read
+from cython.cimports.foveal.engine.shapes.records import Form, apart, colour_of, whole
+from cython.cimports.foveal.engine.shapes.search import Search, scan
+from cython.cimports.foveal.engine.shapes.seeds import row_start, rows
+
+REFRESH = cython.declare(cython.int, 96)  # frames in which every row is searched once, changed or not
+
+
+class Changes:
+    """The colour that each point of the lattice had when it was last searched."""
+
+    @cython.locals(search=Search)
+    def __init__(self, search: Search) -> None:
+        self.width, self.height = search.frame.width, search.frame.height
+        self.colours = np.zeros((rows(search.survey), (self.width >> search.survey.shift) + 1, 3), np.int16)
+        for row in range(rows(search.survey)):
+            _compare(self, search, row, False)
+
+
+def search_changes(changes: Changes, search: Search) -> None:
+    """Compares every other row, and then the rows beside one that changed."""
+    changes.frames = (changes.frames + 1) % REFRESH
+    count, done = rows(search.survey), -1
+    for row in range(count):
+        if row * 37 % REFRESH == changes.frames:
+            scan(search, row, 0, changes.width)
+        if (row + changes.frames) % 2 == 0 and _compare(changes, search, row, True):
+            if row - 1 > done:
+                _compare(changes, search, row - 1, True)
+            if row + 1 < count:
+                _compare(changes, search, row + 1, True)
+            done = row + 1
+
+
+def _compare(changes: Changes, search: Search, row: int, pursue: bool) -> bool:
+    """Remembers the points of a row that changed, and searches about them if `pursue`. True if any did."""
+    shift = search.survey.shift
+    start = row_start(search.survey, row)
+    least = whole(1.5 * search.survey.least * search.survey.least)
+    first = last = -9
+    for column in range(changes.width - start.x + (1 << shift) - 1 >> shift):
+        colour = read(search.frame, start.x + (column << shift), start.y)
+        before = colour_of(
+            changes.colours[row, column, 0], changes.colours[row, column, 1], changes.colours[row, column, 2]
+        )
+        if pursue and apart(colour, before) < least:
+            continue
+        changes.colours[row, column, 0] = colour.luma
+        changes.colours[row, column, 1] = colour.blue
+        changes.colours[row, column, 2] = colour.red
+        if column > last + 2:
+            if pursue and last >= 0:
+                scan(search, row, first - 1 << shift, last + 2 << shift)
+            first = column
+        last = column
+    if pursue and last >= 0:
+        scan(search, row, first - 1 << shift, last + 2 << shift)
+    return last >= 0
+
+
+def search_about(search: Search, form: Form, margin: float) -> None:
+    """Searches the rows that cross a form's surroundings."""
+    shift = search.survey.shift
+    top, bottom = max(whole(form.low.y - margin), 0) >> shift, (whole(form.high.y + margin) >> shift) + 1
+    for row in range(top, min(bottom, rows(search.survey))):
+        scan(search, row, whole(form.low.x - margin) - 8, whole(form.high.x + margin) + 8)

@@ -1,0 +1,75 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, no-any-return"
+"""Tests last frame's shapes against this frame."""
+
+from cython.cimports.foveal.engine.shapes.forms import is_simple, shift, station, thickness
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.probes import refit
+from cython.cimports.foveal.engine.shapes.records import (
+    Colour,
+    Colours,
+    Form,
+    Point,
+    apart,
+    contrast,
+    distance,
+    dot,
+    moved,
+    one_if,
+)
+from cython.cimports.foveal.engine.shapes.seeds import Survey, note_between
+from cython.cimports.libc.math import sqrt
+
+
+def witness(frame: Frame, form: Form, number: int) -> Colour:
+    """The colour of one of twelve pixels on the outline, which the least movement changes."""
+    return peek_at(frame, station(form, number, 12).centre)
+
+
+def is_unmoved(frame: Frame, form: Form, witnesses: Colours) -> bool:
+    limit = max(0.2 * form.contrast, 10.0)
+    for number in range(12):
+        if apart(witness(frame, form, number), witnesses[number]) > limit * limit:
+            return False
+    return True
+
+
+def relocate(frame: Frame, form: Form, travel: Point, moved_form: Form) -> float:
+    """Refits a form about where `travel` takes it. Gives the share of its support that it keeps."""
+    moved_form[0] = form[0]
+    shift(moved_form, travel)
+    if not (frame.width > moved_form.centre.x > 0 and frame.height > moved_form.centre.y > 0):
+        return 0
+    moved_form.inferred_sides = 0
+    search = min(2.5 + 0.15 * sqrt(dot(travel, travel)), 0.3 * thickness(form))
+    if not refit(frame, moved_form, search) or not is_simple(moved_form):
+        return 0
+    if abs(moved_form.area - form.area) > 0.15 * form.area or moved_form.even < form.even - 0.25:
+        return 0
+    if contrast(moved_form.inside, form.inside) > 0.3 * form.contrast:
+        return 0
+    if contrast(form.colour, form.inside) > 0.3 * form.contrast:
+        moved_form.colour = form.colour  # the probes see only the line round it
+    return moved_form.support / max(form.support, 0.9)
+
+
+def mark_form(survey: Survey, form: Form) -> None:
+    """Keeps the search off an outline that is already accounted for."""
+    corners = form.count or 24
+    before = form.corners[corners - 1] if form.count else station(form, 23, 24).centre
+    for index in range(corners):
+        here = form.corners[index] if form.count else station(form, index, 24).centre
+        for side in range(2):
+            note_between(survey, before, here, side, 0)
+        before = here
+
+
+def unlikeness(form: Form, travel: Point, found: Form) -> float:
+    """How badly a new form suits a lost one that was expected to `travel`. Over 1, it is another shape."""
+    reach = 12 + 1.3 * sqrt(max(form.area, found.area)) + 0.5 * sqrt(dot(travel, travel))
+    away = distance(moved(form.centre, travel, 1), found.centre) / reach
+    resized = 1 - min(form.area, found.area) / max(form.area, found.area)
+    recoloured = contrast(form.colour, found.colour) / (30 + min(form.contrast, found.contrast))
+    if form.cut or found.cut:
+        return away + 0.2 * resized + recoloured
+    return away + 0.8 * resized + recoloured + 0.15 * one_if(form.count != found.count)
