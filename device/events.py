@@ -8,7 +8,7 @@ from .store.outbox import Event
 from .wording import scene_concepts
 
 STEADY_FRAMES = 3  # a change must last this long to be news
-WATCHED = ("concepts", "colour", "cut", "zones")
+WATCHED = ("concepts", "colour", "zones")
 
 
 @dataclass(slots=True)
@@ -20,7 +20,10 @@ class _Known:
 
 
 class ShapeEvents:
-    """Events of the types `polygon` and `ellipse`, and `concept` for what holds of the whole scene."""
+    """Events of the types `polygon` and `ellipse`, and `concept` for what holds of the whole scene.
+
+    A shape is news only while it is whole, so one that rides through on a belt comes and goes under its name.
+    """
 
     def __init__(self) -> None:
         self._shapes: dict[str, _Known] = {}
@@ -31,7 +34,7 @@ class ShapeEvents:
         """`present` holds the shapes that the tracker is sure of, hidden for a moment or not."""
         for kind in ("polygon", "ellipse"):
             for shape in record[f"{kind}s"]:
-                if shape["id"] in present and (phase := self._phase(kind, shape)):
+                if shape["id"] in present and not shape["cut"] and (phase := self._phase(kind, shape)):
                     yield {"type": kind, "phase": phase, **shape}
         for gone in [shape for shape in self._shapes if shape not in present]:
             yield _end(self._shapes.pop(gone))
