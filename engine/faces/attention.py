@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from ..picture import Picture, Pixels, Yuv, size_of
+from ..picture import Picture, size_of
 from ..settings import Areas
 from .frontend import Detection, FrontEnd, Rect, inside
+from .probes import Probes
 from .stills import levels, search
 
 CELL = 4  # probes along the side of a cell, which is the unit of change
@@ -24,9 +25,8 @@ class Attention:
         self._front_end = front_end
         self._levels = levels(front_end, smallest, self.size)
         self._step = max(min(round(smallest / 2.5), min(self.size) // CELL), 1)
-        self._searched = self._probe(picture)  # each probe as it was when its cell was last searched
-        self._previous = self._searched.copy()
-        rows, columns = (-(-count // CELL) for count in self._searched.shape)
+        self._probes = Probes(picture, self._step)
+        rows, columns = (-(-count // CELL) for count in self._probes.shape)
         self._due = np.ones((rows, columns), np.uint8)
         self._tiles = [
             (row, column) for row in range(0, rows, SWEEP_TILE) for column in range(0, columns, SWEEP_TILE)
@@ -55,14 +55,12 @@ class Attention:
         """The faces in whatever is due to be searched now, known ones included."""
         if time < self._next_search:
             return []
-        probes = self._probe(picture)
-        self._note_change(probes)
+        rows, columns = self._probes.changed(picture, time)
+        self._due[rows // CELL, columns // CELL] = 1
         self._sweep(time)
         due = self._due & self._open
         if not due.any():
             return []
-        whole = np.kron(self._due, np.ones((CELL, CELL), np.uint8))[: len(probes), : probes.shape[1]]
-        np.copyto(self._searched, probes, where=whole > 0)
         self._due[:] = 0
         found, pixels = [], 0.0
         for level, (scale, widths) in enumerate(self._levels):
@@ -73,21 +71,6 @@ class Attention:
                 pixels += region[2] * region[3] * scale**2
         self._next_search = time + min(pixels / PIXELS_A_SECOND, LONGEST_WAIT)
         return found
-
-    def _probe(self, picture: Picture) -> Pixels:
-        plane = picture.y if isinstance(picture, Yuv) else picture if picture.ndim == 2 else picture[..., 1]
-        return plane[:: self._step, :: self._step].copy()
-
-    def _note_change(self, probes: Pixels) -> None:
-        flicker = cv2.absdiff(probes[::3, ::3], self._previous[::3, ::3]).ravel()
-        self._previous = probes
-        # Most probes see no motion, so their median difference is the camera's noise: 4.5 times it is 3 sigma.
-        noise = int(np.partition(flicker, len(flicker) // 2)[len(flicker) // 2])
-        changed = cv2.absdiff(probes, self._searched) > min(10 + 4.5 * noise, 48)
-        if changed.any():
-            rows, columns = np.nonzero(changed)
-            cells = rows // CELL * self._due.shape[1] + columns // CELL
-            self._due |= np.bincount(cells, minlength=self._due.size).reshape(self._due.shape) >= 2
 
     def _sweep(self, time: float) -> None:
         pause = SWEEP_SECONDS / len(self._tiles)

@@ -8,7 +8,7 @@ import numpy as np
 from ..picture import Pixels
 from .frontend import Detection, Floats, distinct
 from .patterns import describe
-from .portrait import FACE, MARKS
+from .portrait import FACE, MARKS, resolution_of
 
 # A cascade gives only a square. This is where a portrait's face lies in it, as (scale, x, y) of its side.
 _IN_SQUARE = (0.0104, -0.335, -0.39)
@@ -21,6 +21,7 @@ class ClassicFrontEnd:
     smallest = 24
     finest = 20
     comfortable = 44
+    patience = 0.1  # its views cost little, and each sees only one pose
     twin = 0.85
 
     def __init__(self) -> None:
@@ -31,7 +32,7 @@ class ClassicFrontEnd:
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)
         found = [_in_square(x, y, side, votes) for x, y, side, votes in _squares(self._frontal, grey, widths)]
-        if not found:
+        if not found and widths[0] > 1.2 * self.finest:  # the finest search is most of the cost
             across, down = _PROFILE_SHIFT
             for x, y, side, votes in _squares(self._profile, grey, widths):
                 found.append(_in_square(x + across * side, y + down * side, side, votes))
@@ -42,10 +43,19 @@ class ClassicFrontEnd:
         return distinct(found)
 
     def embed(self, portrait: Pixels) -> tuple[Floats, float]:
-        return describe(portrait), 0.5 + 0.3 * min(len(portrait) / 120, 1)
+        vector, symmetry = describe(portrait)
+        # A face that is turned, half hidden or no face at all has unlike halves.
+        return vector, min(max(0.5 + symmetry, 0.3), 0.9) * resolution_of(portrait)
 
-    def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:
-        return np.asarray(40 * (likeness - 0.4), np.float32)
+    def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
+        both = fidelity * others
+        # All clear faces are somewhat alike, and some are more typical than others: the cohort tells how much.
+        trust = len(cohort) / (len(cohort) + 3)
+        strangers = (1 - trust) * (0.11 + 0.33 * both) + float(cohort.sum()) / (len(cohort) + 3)
+        spread = 0.022 + 0.04 * both + 0.03 * (1 - trust) + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
+        above = np.maximum(likeness - strangers, 0) / spread
+        below = np.maximum(strangers + 0.4 * both - likeness, 0) / 0.13
+        return np.asarray((above * above - below * below) / 2 + np.log(spread / 0.13), np.float32)
 
 
 def _squares(cascade: cv2.CascadeClassifier, grey: Pixels, widths: tuple[float, float]) -> list[list[int]]:

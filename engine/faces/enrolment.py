@@ -1,13 +1,11 @@
 """Turning a photo of somebody into a face that can be labelled."""
 
-import numpy as np
-
 from ..errors import FovealError
 from ..picture import Box, Pixels, size_of
-from .frontend import Detection, FrontEnd, distinct, inside, overlap, shared_area, square_around
+from .frontend import Detection, FrontEnd, distinct, inside, look_closely, overlap, shared_area, square_around
 from .looks import fused, look_of, to_memo
 from .portrait import cut, flaw_of, to_jpeg
-from .stills import confirmed, find_faces
+from .stills import find_faces
 from .values import Keepsake, NoFaceError, PoorFaceError, SeveralFacesError
 
 
@@ -17,7 +15,7 @@ def keepsake_of(front_end: FrontEnd, photo: Pixels, box: Box | None = None) -> K
     if flaw := flaw_of(portrait):
         raise PoorFaceError(f"the face is {flaw}")
     # A photo is compared with every face to come, so it is worth the second view that a mirror gives.
-    look = fused([look_of(front_end, view) for view in (portrait, np.ascontiguousarray(portrait[:, ::-1]))])
+    look = fused([look_of(front_end, portrait), look_of(front_end, portrait[:, ::-1])])
     return Keepsake(to_jpeg(portrait), to_memo(front_end, look))
 
 
@@ -37,7 +35,7 @@ def _face_in(front_end: FrontEnd, photo: Pixels, box: Box) -> Detection:
     box = inside(box, size)
     x, y, width, height = inside(square_around(box, 2 * max(box[2:])), size)
     faces = [face.moved(1, x, y) for face in find_faces(front_end, photo[y : y + height, x : x + width])]
-    if close := confirmed(front_end, photo, box):
+    if close := look_closely(front_end, photo, box):
         faces = distinct([*faces, close])
     held = [
         face

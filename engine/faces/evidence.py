@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from ..markov import Atom
 from .gallery import FLOOR, Gallery
 from .sighting import Sighting
 from .table import Table
 
-LINKS = frozenset({"SimilarFace", "SimilarTorso"})
-NEIGHBOURS = 8
+LINKS = frozenset({"Repeated", "SimilarFace", "SimilarTorso"})
+LIKEST, CLEARER, DRESSED = 2, 6, 4  # links of each kind
 CLOTHES_LAST = 8 * 3600.0
 
 # A scale starts at the value that counts for nothing, then gives the value at which each level holds in full.
@@ -37,7 +39,7 @@ def crowd(people: int) -> float:
 
     Even where one person is known, many faces are not theirs. The steps keep most enrolments from moving it.
     """
-    return min(round(4 * math.log(people + 4)) / 40, 1.0)
+    return min(round(4 * math.log(people + 6)) / 40, 1.0)
 
 
 def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:
@@ -68,18 +70,22 @@ def link_atoms(sighting: Sighting, others: Table) -> tuple[list[Atom], tuple[str
     odds = others.odds(sighting.look, sighting.id)
     # The likest of many is alike partly by chance. Past this bar a labelled face would give its name
     # through Resembles anyway, so the two rules never add up to a name that neither supports.
-    chance = math.log(len(others) + 50)
-    alike = others.best(odds, chance, NEIGHBOURS)
+    chance = 4 + math.log(1 + len(others) / 50) / 4
+    # Most links go to clearer faces, or unclear ones would only confirm each other's ignorance.
+    clearer = others.best(np.where(others.fidelities() > sighting.look.fidelity, odds, 0), chance, CLEARER)
+    alike = list(dict(others.best(odds, chance, LIKEST) + clearer).items())
     atoms = [
         Atom("SimilarFace", (other, level), strength)
         for other, value in alike
         for level, strength in _levels(value - chance, _SIMILAR_FACE)
     ]
+    if alike:
+        atoms.append(Atom("Repeated", (), round(min((alike[0][1] - chance) / 3, 1.0), 2)))
     if sighting.dated and sighting.look.cues.torso:
         dressed = others.dressed_like(sighting.look, sighting.time, CLOTHES_LAST) * (odds > 0)
         atoms += [
             Atom("SimilarTorso", (other, level), strength)
-            for other, value in others.best(dressed, _SIMILAR_TORSO[0], NEIGHBOURS // 2)
+            for other, value in others.best(dressed, _SIMILAR_TORSO[0], DRESSED)
             for level, strength in _levels(value, _SIMILAR_TORSO)
         ]
-    return atoms, tuple(other for other, value in alike if value > chance + 1.5)
+    return atoms, tuple(other for other, value in alike if value > math.log(len(others) + 50) + 1.5)

@@ -19,7 +19,7 @@ from .track import Track
 MOST_FACES = 64
 HIDDEN_SECONDS = 2.0  # how long a hidden face may take to come back as the same sighting
 LONGEST_GAP = 10.0  # between frames, past which nobody is assumed to have stayed
-UNCHANGED, SAME, SIMILAR = 0.985, 0.85, 0.7  # correlations of a patch
+UNCHANGED, SAME, SIMILAR = 0.985, 0.85, 0.55  # correlations of a patch
 SAME_PERSON = 3.0  # log-odds, from likeness and continuity together
 SPARE_VIEWS = 3  # embeddings a frame that could wait; the rest do, so a crowd cannot stall a frame
 
@@ -64,7 +64,7 @@ class Follower:
         for face in distinct(self._attention.find(picture, time)):
             known = carried + [other.box for other in found]
             if len(known) < MOST_FACES and self._wanted(face) and not _among(face, known):
-                found += filter(None, [confirmed(self._front_end, picture, face.box)])
+                found += filter(None, [confirmed(self._front_end, picture, face)])
         found = [face for face in distinct(found) if self._wanted(face) and not _among(face, carried)]
         self._identify(picture, time, self._continue(picture, time, found, leads), leads)
         self._coast(time, leads, self._attention)
@@ -82,7 +82,12 @@ class Follower:
             lead = Lead(*track.seek(picture, time))
             track.stirred |= lead.match < UNCHANGED
             fresh = time - track.detected < (0.25 if lead.match < UNCHANGED else 1.0)
-            if track.visible and lead.match >= SAME and fresh and not track.wants_view(time):
+            if (
+                track.visible
+                and lead.match >= SAME
+                and fresh
+                and not track.wants_view(time, self._front_end.patience)
+            ):
                 track.move(lead.box, time)
             else:
                 track.visible = False
@@ -104,7 +109,7 @@ class Follower:
             crowded = self._crowded(face.box, track, time)
             if track is None or leads[track].match < (SAME if crowded else SIMILAR):
                 rest.append(face)
-            elif spare and track.wants_view(time, face):
+            elif spare and track.wants_view(time, self._front_end.patience, face):
                 rest.append(face)
                 spare -= 1
             else:
@@ -113,8 +118,9 @@ class Follower:
         return rest
 
     def _crowded(self, box: Rect, own: Track | None, time: float) -> bool:
-        others = (track for track in self.tracks if track is not own and time - track.seen < 0.5)
-        return any(overlap(track.expected(time), box) > 0.1 for track in others)
+        """Whether a face of about the same size, which could be mistaken for this one, is touching it."""
+        others = (track.expected(time) for track in self.tracks if track is not own and time - track.seen < 1)
+        return any(overlap(other, box) > 0.1 and 2 / 3 < other[3] / box[3] < 1.5 for other in others)
 
     def _identify(
         self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
@@ -123,7 +129,11 @@ class Follower:
         portraits = [cut(picture, face) for face in found]
         views = [look_of(self._front_end, portrait) for portrait in portraits]
         pairs = [
-            (track.odds(self._front_end, view) + _continuity(leads.get(track), face), index, track)
+            (
+                track.odds(self._front_end, view) + self._continuity(track, leads.get(track), face, time),
+                index,
+                track,
+            )
             for index, (face, view) in enumerate(zip(found, views, strict=True))
             for track in self.tracks
             if not track.visible and track.could_reach(face.box, time)
@@ -136,6 +146,14 @@ class Follower:
         for index, face in free.items():
             if face.score >= SURE and len(self.tracks) < 2 * MOST_FACES:
                 self.tracks.append(Track(picture, face, time, views[index], portraits[index]))
+
+    def _continuity(self, track: Track, lead: Lead | None, face: Detection, time: float) -> float:
+        """The log-odds that a face is a track's, before looking at who it is."""
+        if lead is None or overlap(lead.box, face.box) < 0.3:
+            return -1.5
+        if lead.match < SIMILAR or self._crowded(face.box, track, time):
+            return 2.0
+        return 4.5 if track.suspect else 6.0
 
     def _coast(self, time: float, leads: dict[Track, Lead], attention: Attention) -> None:
         """A face that the detector has missed stays in view for a moment, if its patch is still there."""
@@ -152,10 +170,3 @@ class Follower:
 
 def _among(face: Detection, boxes: list[Rect]) -> bool:
     return any(same_place(face.box, box) for box in boxes)
-
-
-def _continuity(lead: Lead | None, face: Detection) -> float:
-    """The log-odds that a face is a track's, before looking at who it is."""
-    if lead is None or overlap(lead.box, face.box) < 0.3:
-        return 0.0
-    return 5.0 if lead.match >= SAME else 3.0 if lead.match >= SIMILAR else 1.5

@@ -12,6 +12,8 @@ from ..picture import Box, Picture, Pixels, crop_bgr, size_of
 Floats: TypeAlias = NDArray[np.float32]
 Rect: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
 
+NO_COHORT: Floats = np.zeros(0, np.float32)
+
 
 @dataclass(frozen=True, slots=True)
 class Detection:
@@ -36,6 +38,7 @@ class FrontEnd(Protocol):
     smallest: int  # the narrowest face worth following, in pixels
     finest: int  # the narrowest face that `detect` finds reliably
     comfortable: int  # the width at which it places a face best
+    patience: float  # seconds between views of a face that nothing casts doubt on
     twin: float  # two vectors this alike show the same thing in the same light
 
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
@@ -44,8 +47,11 @@ class FrontEnd(Protocol):
     def embed(self, portrait: Pixels) -> tuple[Floats, float]:
         """A unit vector for the face, and its fidelity: the share of it that is due to who this is."""
 
-    def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:
-        """Log-odds of "same person" for one face against others, from their cosines and fidelities."""
+    def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
+        """Log-odds of "same person" for one face against others, from their cosines and fidelities.
+
+        `cohort` is the face's likeness to each of some people who it is not. It may be empty.
+        """
 
 
 def centre_of(box: Rect) -> tuple[float, float]:

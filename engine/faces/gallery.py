@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from .frontend import FrontEnd, overlap
+import numpy as np
+
+from .frontend import Floats, FrontEnd, overlap
 from .looks import Look, fused, odds_between
 from .table import Table
 
@@ -83,28 +85,36 @@ class Gallery:
         """Whether this labelled face is one by which its person is known."""
         return face in self._faces
 
+    def _cohort(self, look: Look) -> Floats:
+        """Its likeness to everybody but the likest."""
+        return np.sort(self._means.likeness(look))[:-1]
+
     def matches(self, face: str, look: Look) -> dict[str, Match]:
         """The people whom a face resembles, best first. A labelled face is not compared with itself."""
-        own = self._owners.get(face)
+        own, cohort = self._owners.get(face), self._cohort(look)
         found: dict[str, Match] = {}
-        for other, odds in self._faces.best(self._faces.odds(look, face), FLOOR, 256):
+        for other, odds in self._faces.best(self._faces.odds(look, face, cohort), FLOOR, 256):
             person = self._owners[other]
             if person not in found:
                 # The best of many faces is more often a chance likeness than the best of one.
                 found[person] = Match(odds - math.log(len(self._standing[person])), other)
-        means = self._means.best(self._means.odds(look, own), FLOOR, RIVALS)
+        means = self._means.best(self._means.odds(look, own, cohort), FLOOR, RIVALS)
         if own is not None and (rest := [v for key, v in self._standing[own].items() if key != face]):
-            means.append((own, odds_between(self._front_end, look, fused(rest[-64:]))))
+            means.append((own, odds_between(self._front_end, look, fused(rest[-64:]), cohort)))
         for person, odds in means:
             best = found.get(person) or Match(FLOOR, next(k for k in self._standing[person] if k != face))
             found[person] = best._replace(odds=max(odds, best.odds))
         return dict(sorted(found.items(), key=lambda item: -item[1].odds)[:RIVALS])
 
+    def best_odds(self, look: Look) -> float:
+        """Roughly, how much it resembles anybody."""
+        return float(self._means.odds(look, cohort=self._cohort(look)).max(initial=FLOOR))
+
     def refusals(self, face: str, look: Look) -> dict[str, Match]:
         """For each person, the likest of the faces that were said not to be them."""
         found: dict[str, Match] = {}
         if self._refusals:
-            for other, odds in self._refused.best(self._refused.odds(look, face), 2, 32):
+            for other, odds in self._refused.best(self._refused.odds(look, face, self._cohort(look)), 2, 32):
                 for person in sorted(self._refusals[other]):
                     found.setdefault(person, Match(odds, other))
         return found

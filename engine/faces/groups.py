@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .frontend import FrontEnd
+from .frontend import NO_COHORT, FrontEnd
 from .sighting import Sighting
 
 _SAMPLE = 8
@@ -45,11 +45,11 @@ class Groups:
         )
 
     def _alike(self, some: list[Sighting], others: list[Sighting]) -> bool:
-        """On average, and not only through one pair: a single chance likeness must not chain two people."""
+        """In most pairs, and not only in one: a single chance likeness must not chain two people."""
         a, b = ([member.look for member in group[:: 1 + len(group) // _SAMPLE]] for group in (some, others))
-        likeness = np.mean([look.vector for look in a], axis=0) @ np.mean([look.vector for look in b], axis=0)
-        first, second = (np.array([np.mean([look.fidelity for look in g])], np.float32) for g in (a, b))
-        return bool(self._front_end.odds(np.array([likeness]), float(first[0]), second)[0] > 2)
+        vectors, fidelities = np.array([v.vector for v in b]), np.array([v.fidelity for v in b], np.float32)
+        odds = [self._front_end.odds(vectors @ v.vector, v.fidelity, fidelities, NO_COHORT) for v in a]
+        return bool(np.sort(odds, axis=None)[len(a) * len(b) // 3] > 2)
 
 
 def _met(some: dict[str, Sighting], others: dict[str, Sighting]) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 from ..markov import Network, Reason, Snapshot
 from .evidence import LINKS, crowd, link_atoms, own_atoms
 from .frontend import FrontEnd
-from .gallery import FLOOR, Gallery
+from .gallery import Gallery
 from .groups import Groups
-from .looks import Look
+from .looks import CLEAR, Look
 from .sighting import Sighting
 from .table import Table
 from .values import Face
@@ -92,7 +92,9 @@ class Labelling:
         before = {sighting.id: sighting.answer for sighting in moved}
         for sighting in moved:
             sighting.answer = self._answer(sighting)
-        for sighting in moved:
+        for sighting in sorted(
+            moved, key=lambda sighting: -sighting.look.fidelity
+        ):  # the surest found groups
             old = before[sighting.id]
             if sighting.id in changed or (old and old.person):
                 self._regroup(sighting, before)
@@ -108,14 +110,14 @@ class Labelling:
             return dict.fromkeys(self._table.keys)
         if not looks:
             return {}
-        # Those a little above the floor are left: they are not near a name, before or after.
+        # The rest are not near the name, before or after.
         nearest = np.max([self._table.odds(look) for look in looks], axis=0)
-        return dict.fromkeys(face for face, _ in self._table.best(nearest, FLOOR + 1, len(self._table)))
+        return dict.fromkeys(face for face, _ in self._table.best(nearest, -1.5, len(self._table)))
 
     def _ground(self, sighting: Sighting, relink: bool) -> None:
         if relink:
             links, sighting.alike = link_atoms(sighting, self._table)
-            links = [atom for atom in links if self._may_link(self.held[atom.args[0]])]
+            links = [atom for atom in links if not atom.args or self._may_link(self.held[atom.args[0]])]
         else:
             links = [atom for atom in self.network.evidence(sighting.id) if atom.predicate in LINKS]
         self.network.observe(sighting.id, [*own_atoms(sighting, self.gallery), *links], sighting.time)
@@ -154,6 +156,12 @@ class Labelling:
                 for mover in (self.held[face] for face in self._groups.join(sighting, other)):
                     before.setdefault(mover.id, mover.answer)
                     mover.answer = mover.answer and replace(mover.answer, group=self._groups.name(mover))
+
+    def in_doubt(self, sighting: Sighting) -> bool:
+        """Whether another view could well give it a name, or take its name away."""
+        confidence = self.network.belief(sighting.id).confidence
+        unclear = sighting.look.fidelity < CLEAR and bool(self.gallery.people)
+        return confidence < 0.85 and (confidence > 0.2 or unclear)
 
     def why(self, sighting: Sighting) -> list[Reason]:
         """The network's reasons, each resemblance with the labelled face behind it."""

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..picture import Box, Pixels
 from .cues import MOST_CONCEPTS, TORSO_BINS, Cues
-from .frontend import Floats, FrontEnd, look_closely
+from .frontend import NO_COHORT, Floats, FrontEnd, look_closely
 from .portrait import at_fixed_place, cut, flaw_of, from_jpeg
 
 MEMO_VERSION = 1  # raise it whenever a front end's vectors change their meaning
 MOST_MEMO_BYTES = 64 * 1024
+CLEAR = 0.5  # the fidelity under which a face is too unclear to rule anybody out
 NOWHERE: Box = (0, 0, 0, 0)
 
 
@@ -45,16 +46,16 @@ def fused(views: list[Look]) -> Look:
     total = weights @ np.array([view.vector for view in views])
     length = max(float(np.linalg.norm(total)), 1e-6)
     # Noise cancels in the sum and identity does not. But views of one visit share much of their noise.
-    fidelity = min(float(weights @ fidelities) / length, float(fidelities.max()) + 0.05)
+    fidelity = min(float(weights @ fidelities) / length, float(fidelities.max()) + 0.12, 1.0)
     return replace(
         views[-1], vector=total / length, fidelity=fidelity, sound=any(view.sound for view in views)
     )
 
 
-def odds_between(front_end: FrontEnd, a: Look, b: Look) -> float:
+def odds_between(front_end: FrontEnd, a: Look, b: Look, cohort: Floats = NO_COHORT) -> float:
     """The log-odds that two looks are of one person."""
-    likeness = np.array([a.vector @ b.vector], np.float32)
-    return float(front_end.odds(likeness, a.fidelity, np.array([b.fidelity], np.float32))[0])
+    likeness, fidelity = np.array([[a.vector @ b.vector], [b.fidelity]], np.float32)
+    return float(front_end.odds(likeness, a.fidelity, fidelity, cohort)[0])
 
 
 class _Memo(msgspec.Struct, array_like=True):
@@ -69,9 +70,8 @@ class _Memo(msgspec.Struct, array_like=True):
 
 def to_memo(front_end: FrontEnd, look: Look) -> bytes:
     vector = look.vector.astype("<f2").tobytes()
-    fidelity = min(look.fidelity, 1.0)
     return msgspec.msgpack.encode(
-        _Memo(MEMO_VERSION, front_end.name, vector, fidelity, look.sound, look.box, look.cues)
+        _Memo(MEMO_VERSION, front_end.name, vector, look.fidelity, look.sound, look.box, look.cues)
     )
 
 

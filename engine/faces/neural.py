@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import FovealError
 from ..picture import Pixels
 from .frontend import Detection, Floats
-from .portrait import enlarged
+from .portrait import enlarged, resolution_of
 
 
 class NeuralFrontEnd:
@@ -19,6 +19,7 @@ class NeuralFrontEnd:
     smallest = 20
     finest = 12
     comfortable = 64
+    patience = 3.0
     twin = 0.85
 
     def __init__(self, detector: Path, embedder: Path) -> None:
@@ -43,12 +44,15 @@ class NeuralFrontEnd:
         vector = self._embedder.feature(enlarged(portrait)[24:-24, 24:-24]).ravel()
         length = float(np.linalg.norm(vector))
         # The clearer the face, the longer the raw vector: about 7 for a blur or a profile, 12 for a portrait.
-        return (vector / length).astype(np.float32), min(max((length - 4) / 9, 0.2), 0.9)
+        clearness = min(max((length - 4) / 9, 0.2), 0.9)
+        # It is as long for a tiny face, whose missing detail the network makes up.
+        return (vector / length).astype(np.float32), clearness * resolution_of(portrait)
 
-    def odds(self, likeness: Floats, fidelity: float, others: Floats) -> Floats:
+    def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
         both = fidelity * others
         # Clear views agree more, of one person and of two. Two unclear ones agree in being unclear.
-        strangers = 0.04 + 0.07 * both
+        # And where everybody is more alike than usual, as under infrared light, a likeness is worth less.
+        strangers = 0.03 + 0.07 * both + max(float(cohort.sum()) / (len(cohort) + 3) - 0.12, 0)
         spread = 0.075 + 0.055 * both + 0.1 * (1 - fidelity) * (1 - others)
         above = np.maximum(likeness - strangers, 0) / spread
         below = np.maximum(0.85 * both - likeness, 0) / 0.15

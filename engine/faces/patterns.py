@@ -14,7 +14,7 @@ from .portrait import enlarged
 _BLOCK = 4
 _BLOCKS = (15, 12)
 _CELLS = (6, 4)
-_WAVE = 2 * np.pi * np.arange(-2, 3, dtype=np.float32) / 5
+_WAVE = 2 * np.pi * np.arange(-3, 4, dtype=np.float32) / 7
 
 
 def _pooling(blocks: int, cells: int) -> Floats:
@@ -31,29 +31,32 @@ _FIRST_BIN = (_ROWS * _BLOCKS[1] + _COLUMNS) * 256
 
 def _histograms(grey: Floats) -> Floats:
     flat, even, odd = np.ones_like(_WAVE), np.cos(_WAVE), np.sin(_WAVE)
-    pairs = (
-        (even, flat),
-        (odd, flat),
-        (flat, even),
-        (flat, odd),
-        (even, even),
-        (odd, odd),
-        (even, odd),
-        (odd, even),
+    straight = [
+        cv2.sepFilter2D(grey, -1, *pair) for wave in (even, odd) for pair in ((wave, flat), (flat, wave))
+    ]
+    ee, eo, oe, oo = (
+        cv2.sepFilter2D(grey, -1, across, down) for across in (even, odd) for down in (even, odd)
     )
-    *straight, ee, oo, eo, oe = (cv2.sepFilter2D(grey, -1, across, down) for across, down in pairs)
-    codes = np.packbits(np.array([*straight, ee - oo, eo + oe, ee + oo, oe - eo]) > 1e-3, axis=0)[0]
-    counts = np.bincount((_FIRST_BIN + codes).ravel(), minlength=_BLOCKS[0] * _BLOCKS[1] * 256)
+    waves = np.array([*straight, ee - oo, eo + oe, ee + oo, oe - eo])
+    codes = np.packbits(waves > 1e-3, axis=0)[0]
+    contrast = np.sqrt(np.square(waves).sum(axis=0))
+    votes = contrast / (contrast + contrast.mean() / 2 + 1e-6)  # on flat skin or wall, the signs are noise
+    counts = np.bincount((_FIRST_BIN + codes).ravel(), votes.ravel(), _BLOCKS[0] * _BLOCKS[1] * 256)
     rows = _DOWN @ counts.reshape(_BLOCKS[0], -1).astype(np.float32)
-    return np.sqrt(_ACROSS @ rows.reshape(_CELLS[0], _BLOCKS[1], 256))
+    cells = (_ACROSS @ rows.reshape(_CELLS[0], _BLOCKS[1], 256)) ** 0.4
+    # What neighbouring cells share is the camera's texture, not the person's.
+    centred = cells - cv2.blur(cells, (3, 3), borderType=cv2.BORDER_REFLECT)
+    return _unit(centred[:, : _CELLS[1] // 2].ravel())
 
 
-def describe(portrait: Pixels) -> Floats:
-    """A unit vector for the head, the same for its mirror image."""
+def _unit(vector: Floats) -> Floats:
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-6), np.float32)
+
+
+def describe(portrait: Pixels) -> tuple[Floats, float]:
+    """A unit vector for the head, which is the mean of its two halves, and the cosine between those."""
     head = cv2.cvtColor(enlarged(portrait)[16:136, 32:128], cv2.COLOR_BGR2GRAY)
     small = cv2.resize(head, _ROWS.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
-    grey = np.asarray(cv2.GaussianBlur(small, (0, 0), 0.6), np.float32)
-    cells = _histograms(grey) + _histograms(grey[:, ::-1].copy())
-    # What neighbouring cells share is the camera's texture, not the person's.
-    vector = (cells - cv2.blur(cells, (3, 3), borderType=cv2.BORDER_REFLECT))[:, : _CELLS[1] // 2].ravel()
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-6), np.float32)
+    grey = np.asarray(cv2.GaussianBlur(small, (0, 0), 0.5), np.float32)
+    left, right = _histograms(grey), _histograms(grey[:, ::-1].copy())
+    return _unit(left + right), float(left @ right)

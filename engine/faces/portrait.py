@@ -1,6 +1,7 @@
 """A portrait is an upright square with a face at a fixed place in it, never larger than the camera saw it."""
 
 import io
+import math
 
 import cv2
 import numpy as np
@@ -46,13 +47,18 @@ def at_fixed_place(side: int) -> Detection:
     return Detection(FACE, MARKS, 1.0).moved(side / SIDE, 0, 0)
 
 
+def resolution_of(portrait: Pixels) -> float:
+    """How much of what tells faces apart survives at this size: 0.7 at 24 pixels wide, 0.96 at 64."""
+    return 1 - math.exp(-FACE[2] * len(portrait) / SIDE / 20)
+
+
 def flaw_of(portrait: Pixels) -> str | None:
     """Why this face would match too many people, if it would."""
     width = round(FACE[2] * len(portrait) / SIDE)
     if width < SMALLEST_SOUND:
         return f"too small: {width} pixels wide, and {SMALLEST_SOUND} are needed"
     inner: Floats = cv2.cvtColor(enlarged(portrait), cv2.COLOR_BGR2GRAY)[56:128, 48:112].astype(np.float32)
-    darkest, middle, brightest = np.percentile(inner, (5, 50, 95))
+    darkest, middle, brightest = np.sort(inner[::2, ::2], axis=None)[[57, 576, 1094]]  # 5%, 50% and 95%
     if brightest < 32:
         return "too dark"
     if middle > 250:

@@ -16,7 +16,7 @@ from .cues import Beside, Cues, clothes, concepts_beside, time_of_day
 from .following import MOST_FACES, Follower
 from .frontend import FrontEnd, centre_of, inside
 from .labelling import Labelling
-from .looks import NOWHERE, Look, from_memo, look_of, look_of_crop, to_memo
+from .looks import CLEAR, NOWHERE, Look, from_memo, fused, look_of, look_of_crop, to_memo
 from .portrait import cut, to_jpeg
 from .rules import EVIDENCE, builtin_rules
 from .sighting import Sighting
@@ -79,11 +79,9 @@ class Recogniser:
         self._settle()
         for track in born:
             self._announce("new", track.id)
-        faces = [self._face(face) for face in shown]
-        for face, track in zip(faces, shown.values(), strict=True):
-            doubtful = face.confidence < 0.97 or (face.person is None and not track.look.sound)
-            track.unsure = doubtful and bool(self._labelling.gallery.people)
-        return faces
+        for face, track in shown.items():
+            track.unsure = self._labelling.in_doubt(self._held[face])
+        return [self._face(face) for face in shown]
 
     def _note_cues(
         self, track: Track, picture: Picture, hour: float | None, beside: Beside, visible: list[Track]
@@ -103,7 +101,9 @@ class Recogniser:
         """Passes a track's new look on, unless it is known not to be a face. Tells if it is a new sighting."""
         track.fresh = False
         sighting = None if track.id is None else self._held[track.id]
-        if (sighting is None or sighting.person is None) and self._labelling.gallery.is_false(track.look):
+        labelled = sighting is not None and sighting.person is not None
+        track.choose_look((lambda _: 0.0) if labelled else self._labelling.gallery.best_odds)
+        if not labelled and self._labelling.gallery.is_false(track.look):
             self._end(track)
             return False
         if sighting is not None:
@@ -158,7 +158,10 @@ class Recogniser:
                     concepts_beside(face.box, others, beside),
                 )
                 cues = Cues(*clothes(picture, face.box, others), zones=zones, beside=near)
-                look = look_of(front_end, cut(picture, face))
+                portrait = cut(picture, face)
+                look = look_of(front_end, portrait)
+                if look.fidelity < CLEAR:  # a still has no other view to wait for, but it has a mirror image
+                    look = fused([look, look_of(front_end, portrait[:, ::-1])])
                 looks.append(replace(look, box=inside(face.box, size_of(picture)), cues=cues))
         return looks
 

@@ -10,6 +10,7 @@ EVIDENCE = {
     "InZone": 2,
     "Recognised": 2,
     "Refused": 2,
+    "Repeated": 1,
     "Resembles": 3,
     "SameFrame": 2,
     "SimilarFace": 3,

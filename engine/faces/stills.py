@@ -6,6 +6,7 @@ from .frontend import Detection, FrontEnd, Rect, detect_in, distinct, look_close
 TILE = 384  # the most that a detector sees at once, in its own pixels: its memory grows with the area
 SPAN = 4  # each level of the pyramid finds faces over this ratio of widths
 SURE = 0.7  # the score that a close look must reach
+SURE_AT_ONCE = 0.77  # the score that needs no second opinion
 
 
 def levels(
@@ -38,10 +39,10 @@ def _spans(start: float, length: float, most: float, shared: float) -> list[tupl
     return [(start + index * step, step + shared) for index in range(count)]
 
 
-def confirmed(front_end: FrontEnd, picture: Picture, box: Rect) -> Detection | None:
+def confirmed(front_end: FrontEnd, picture: Picture, face: Detection) -> Detection | None:
     """A second, closer look: it places the marks better, and most false alarms do not survive it."""
-    close = look_closely(front_end, picture, box)
-    return close if close and close.score >= SURE else None
+    close = look_closely(front_end, picture, face.box)
+    return close if close and close.score >= SURE else face if face.score >= SURE_AT_ONCE else None
 
 
 def find_faces(front_end: FrontEnd, picture: Picture, min_size: float = 0) -> list[Detection]:
@@ -53,5 +54,5 @@ def find_faces(front_end: FrontEnd, picture: Picture, min_size: float = 0) -> li
         margin = 0.2 * widths[0]  # a tight portrait cuts the head off
         region = (-margin, -margin, width + 2 * margin, height + 2 * margin)
         found += search(front_end, picture, region, scale, widths)
-    faces = [close for face in distinct(found) if (close := confirmed(front_end, picture, face.box))]
+    faces = [close for face in distinct(found) if (close := confirmed(front_end, picture, face))]
     return sorted((face for face in distinct(faces) if face.box[2] >= min_size), key=lambda face: face.box)

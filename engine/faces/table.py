@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cues import TORSO_BINS
-from .frontend import Floats, FrontEnd
+from .frontend import NO_COHORT, Floats, FrontEnd
 from .looks import Look
 
 
@@ -51,12 +51,15 @@ class Table:
         """The cosine between the look and each row."""
         return np.asarray(self._data["vector"][: len(self)] @ look.vector)
 
-    def odds(self, look: Look, skip: str | None = None) -> Floats:
+    def odds(self, look: Look, skip: str | None = None, cohort: Floats = NO_COHORT) -> Floats:
         """The log-odds that each row is the look's person; minus infinity for the row to skip."""
-        odds = self._front_end.odds(self.likeness(look), look.fidelity, self._data["fidelity"][: len(self)])
+        odds = self._front_end.odds(self.likeness(look), look.fidelity, self.fidelities(), cohort)
         if skip in self._rows:
             odds[self._rows[skip]] = -np.inf
         return odds
+
+    def fidelities(self) -> Floats:
+        return self._data["fidelity"][: len(self)]
 
     def dressed_like(self, look: Look, time: float, within: float) -> Floats:
         """The cosine between torsos, or 0 for a row that was not seen within so many seconds of `time`."""

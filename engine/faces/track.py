@@ -1,6 +1,7 @@
 """One face as it moves: where it is, what it looks like, and when it is worth another look."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -13,13 +14,12 @@ from .looks import Look, fused, odds_between
 PATCH = 20  # pixels across the small picture of the head that is followed between detections
 REACH = 8  # how far from its expected place it is sought, in the same pixels
 VIEWS = 8
-RECHECK = 2.0  # seconds after which a moving face is embedded again, however sure its name
 
 
 def clarity(face: Detection) -> float:
     """How good a view this is, before paying to embed it: its width up to a point, less for a turned head."""
     eyes = abs(float(face.marks[1, 0] - face.marks[0, 0]))
-    return min(face.box[2], 96) * min(0.2 + 2 * eyes / face.box[2], 1.0) * face.score
+    return min(face.box[2], 72) * min(0.2 + 2 * eyes / face.box[2], 1.0) * face.score
 
 
 class Track:
@@ -31,15 +31,17 @@ class Track:
         self.seen = self.detected = self.embedded = time
         self.visible = True
         self.unsure = False  # set by whoever names it: another view might settle the name
-        self.suspect = False  # it has been close to another face since it was last embedded
+        self.suspect = False  # since it was last embedded, it has met another face or changed abruptly
         self.fresh = True  # its look has changed, and whoever names it has not yet taken that in
         self.stirred = True  # it has moved since it was last embedded
-        self.look, self.portrait = view, portrait
+        self.look = self.whole = view  # the look by which it is named, and all its views together
+        self.portrait = portrait
         self._views = [view]
         self._tries = 1
         self._clarity = clarity(face)
         self._best = view.sound, view.fidelity
         self._velocity = np.zeros(2)
+        self._match, self._drift = 1.0, 0.05
         self._patch = _patch(picture, face.box, PATCH)
 
     def expected(self, time: float) -> Rect:
@@ -52,6 +54,10 @@ class Track:
         box = self.expected(time)
         scores = cv2.matchTemplate(_patch(picture, box, PATCH + 2 * REACH), self._patch, cv2.TM_CCOEFF_NORMED)
         _, best, _, (column, row) = cv2.minMaxLoc(scores)
+        # A drop far beyond its usual drift from frame to frame may be another face in the same place.
+        drop = max(self._match - best, 0)
+        self.suspect |= drop > 0.08 + 3 * self._drift
+        self._match, self._drift = best, self._drift + (drop - self._drift) / 4
         pixel = _side(box) / PATCH
         x, y = column + _between(scores[row], column) - REACH, row + _between(scores[:, column], row) - REACH
         return best, (box[0] + x * pixel, box[1] + y * pixel, *box[2:])
@@ -64,28 +70,34 @@ class Track:
 
     def place(self, picture: Picture, face: Detection, time: float) -> None:
         self.move(face.box, time)
-        self.detected, self._patch = time, _patch(picture, face.box, PATCH)
+        self.detected, self._match, self._patch = time, 1.0, _patch(picture, face.box, PATCH)
 
-    def wants_view(self, time: float, face: Detection | None = None) -> bool:
+    def wants_view(self, time: float, patience: float, face: Detection | None = None) -> bool:
         """Whether doubt, or the clarity of this view, warrants an embedding."""
         waited = time - self.embedded
         if self.suspect and waited >= 0.3:
             return True
         if not self.stirred and self._tries > 1:
             return False
-        if waited >= (min(0.02 * 1.5 ** min(self._tries, 20), RECHECK) if self.unsure else RECHECK):
+        if waited >= (min(0.025 * 1.6 ** min(self._tries, 20), patience) if self.unsure else patience):
             return True
-        return face is not None and clarity(face) > 1.5 * self._clarity
+        return face is not None and clarity(face) > (1.25 if self.unsure else 1.8) * self._clarity
 
     def odds(self, front_end: FrontEnd, view: Look) -> float:
         """That the view is of this person, judged by the whole visit or by its latest moment."""
-        return max(odds_between(front_end, known, view) for known in (self.look, self._views[-1]))
+        return max(odds_between(front_end, known, view) for known in (self.whole, self._views[-1]))
+
+    def choose_look(self, telling: Callable[[Look], float]) -> None:
+        """All its views together, unless fewer say much more: one of many may seem to by chance."""
+        few = max((self.look, fused(self._views[-2:])), key=telling)
+        best = few if telling(few) > max(telling(self.whole), 0) + 1.5 else self.whole
+        self.look = replace(best, box=self.look.box, cues=self.look.cues)
 
     def add_view(self, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
         if len(self._views) == VIEWS:
             del self._views[int(np.argmin([kept.fidelity for kept in self._views]))]
         self._views.append(view)
-        self.look = replace(fused(self._views), cues=self.look.cues)
+        self.whole = fused(self._views)
         if (view.sound, view.fidelity) > self._best:
             self._best, self.portrait = (view.sound, view.fidelity), portrait
         self._clarity = max(self._clarity, clarity(face))
@@ -95,8 +107,9 @@ class Track:
     def could_reach(self, box: Rect, time: float) -> bool:
         """Whether somebody walking fast could have got from its last place to this one."""
         gone = time - self.seen
-        near = math.dist(centre_of(box), centre_of(self.expected(time))) < (1.5 + 8 * gone) * self.box[2]
-        return near and abs(math.log(box[3] / self.box[3])) < 0.5 + gone
+        reach = (1.5 + 8 * gone) * min(box[2], self.box[2])
+        near = math.dist(centre_of(box), centre_of(self.expected(time))) < reach
+        return near and abs(math.log(box[3] / self.box[3])) < 0.5 + 0.3 * gone
 
 
 def _side(box: Rect) -> float:
