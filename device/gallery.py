@@ -73,9 +73,7 @@ class Gallery:
         memo, crop = faces.memo(face, self._front_end), faces.crop(face)
         if crop is None:
             return None  # it is taught when its crop arrives
-        seen = faces.seen(face)
-        age = None if seen is None or seen > time.time() else time.time() - seen
-        example = Example(face, crop, memo, label.person, label.not_people, label.is_face, age)
+        example = Example(face, crop, memo, label.person, label.not_people, label.is_face, faces.age(face))
         try:
             made = self._recogniser.teach(example)
         except FovealError as error:

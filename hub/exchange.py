@@ -28,7 +28,7 @@ from ..device.sync.replica import Replica, Room
 from ..engine.errors import FovealError
 from .cameras import sender_of
 from .events import Checked, checked
-from .part import HubPart
+from .part import HubPart, offered
 
 if TYPE_CHECKING:
     from .hub import Hub
@@ -62,6 +62,11 @@ class Exchange(HubPart):
     def is_current(self, camera: str) -> bool:
         """Whether the camera has confirmed every label, which it may do a minute after it has them."""
         return self._reached.get(camera) == self._head
+
+    @offered
+    def refused(self) -> int:
+        """How many messages of any kind the hub has refused since it started."""
+        return self.hub.refused
 
     def send(self, camera: str, message: FromHub) -> bool:
         return self.hub.publish(to_camera(camera), msgspec.json.encode(message), qos=0)
@@ -109,10 +114,14 @@ class Exchange(HubPart):
         for received in batch:
             self.send(received.camera, self._answer(received))
 
+    def _checked(self, position: Position) -> Position:
+        return position if position == self._head else self._replica.checked(position)
+
     def _take_labels(self, received: _Received, arrived: list[str]) -> None:
         """A camera that lacks a tombstone may know that person by other ids, which only it can then erase."""
         report = received.report
-        received.taken = self._replica.checked(report.have).number >= self._labels.last_tombstone()
+        have = self._checked(report.have)
+        received.taken = have == self._head or have.number >= self._labels.last_tombstone()
         if received.taken:
             crops = [*report.crops, *(s.crop for s in (report.sightings.items if report.sightings else ()))]
             arrived += [crop.face for crop in crops if crop.face in self._labels.missing]
@@ -132,7 +141,7 @@ class Exchange(HubPart):
 
     def _answer(self, received: _Received) -> Answer:
         camera, report, room = received.camera, received.report, Room()
-        self._reached[camera] = have = self._replica.checked(report.have)
+        self._reached[camera] = have = self._checked(report.have)
         page = self._replica.page(have, room)[0] if have != self._head else None
         asking = report.greeting or report.labels or report.crops
         return Answer(

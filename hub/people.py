@@ -9,7 +9,7 @@ from ..device.desk import Enrol, enrol
 from ..device.labels.names import name_key, tidy_name
 from ..device.labels.requests import request_of
 from ..device.labels.roster import Person
-from ..device.protocol.sync import Grounds
+from ..device.protocol.sync import MAX_REASONS, Grounds
 from ..device.wording import reason_lines
 from ..engine.errors import FovealError
 from ..engine.faces.values import Keepsake
@@ -85,7 +85,7 @@ class People(HubPart):
 
     @offered
     def count(self) -> int:
-        return len(self._labels.roster.people())
+        return self._labels.roster.count()
 
     @offered
     def names(self) -> Lines:
@@ -147,27 +147,46 @@ class People(HubPart):
             for face, camera, moment, zones, confidence in rows
         ]
 
-    @offered
-    def why(self, sighting: str) -> Lines:
-        """Why a sighting has its name: a line that says who gave it, then the rules that weighed most."""
+    def _explained(self, sighting: str) -> tuple[str, Any]:
+        """Who gave a sighting its name, and the rules that weighed most: the camera's, or else the hub's."""
         roster = self._labels.roster
         if labelled := roster.name_of(roster.label(sighting).person):
-            return [f"Labelled as {labelled}."]
+            return f"Labelled as {labelled}.", ()
         query = "SELECT camera, person, reported, why, suggestion FROM sightings WHERE id = ?"
         for camera, taken_for, reported, why, suggestion in self._db.rows(query, (sighting,)):
             person = roster.person(taken_for or suggestion)
             if person is None:
-                return ["It is like nobody who is known."]
-            reasons: Any = self.hub.grouping.why(sighting, person.aliases)
+                return "It is like nobody who is known.", ()
+            ours = self.hub.grouping.why(sighting, person.aliases)[:MAX_REASONS]
             if taken_for is None:
-                first = f"It has no name yet, and may be {person.name}."
-            elif taken_for == reported:
-                first = f"Recognised as {person.name} by {camera}."
-                reasons = msgspec.json.decode(why, type=Grounds) if why else reasons
-            else:
-                first = f"One of a group that was named {person.name}."
-            return [first, *(reason_lines(reasons, roster) if reasons else ())]
+                return f"It has no name yet, and may be {person.name}.", ours
+            if taken_for != reported:
+                return f"One of a group that was named {person.name}.", ours
+            theirs = msgspec.json.decode(why or b"[]", type=Grounds)
+            return f"Recognised as {person.name} by {camera}.", theirs or ours
         raise NotFoundError(f"There is no sighting {sighting[:80]!r}. It may have expired.")
+
+    @offered
+    def why(self, sighting: str) -> Lines:
+        summary, reasons = self._explained(sighting)
+        return [summary, *(reason_lines(reasons, self._labels.roster) if reasons else ())]
+
+    @offered
+    def reasons(self, sighting: str) -> Row:
+        """What `why` says, as values. A reason's `face` is the one behind it, if its crop is here."""
+        summary, reasons = self._explained(sighting)
+        name_of = self._labels.roster.name_of
+        rows = [
+            {
+                "rule": reason.rule,
+                "weight": float(reason.weight),
+                "atoms": [name_of(atom) or atom for atom in reason.atoms],
+                "face": reason.blob if reason.blob and reason.blob in self._labels.faces else None,
+                "name": name_of(reason.person),
+            }
+            for reason in reasons
+        ]
+        return {"summary": summary, "reasons": rows}
 
     @offered
     def list(self, start: int = 0, most: int = 100, search: str = "") -> Rows:

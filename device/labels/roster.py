@@ -48,6 +48,10 @@ class Roster:
         """In the order of their names. Those whose every face was relabelled are left out by default."""
         return [person for _, person in sorted(self._by_name.items()) if faceless or person.faces]
 
+    def count(self) -> int:
+        """How many `people` gives."""
+        return sum(1 for person in self._by_name.values() if person.faces)
+
     def label(self, face: str) -> Label:
         label = self._labels.get(face)
         if label is None:

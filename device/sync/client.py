@@ -36,7 +36,7 @@ from .replica import Replica, Room
 
 PATIENCE_SECONDS = (3.0, 60.0)  # for an answer: at first, and at most
 GREETING_SECONDS = 60  # between reports when there is nothing to say, which finds any news that was missed
-PACE_SECONDS = 0.25  # a busy camera's events gather for this long
+PACE_SECONDS = 0.5  # a busy camera's events gather for this long
 SENT_SIGHTINGS = "sightings sent"
 
 

@@ -11,6 +11,7 @@ COMMANDS = {
     "settle": "people:settle",
     "people": "people:people",
     "why": "people:why",
+    "enrol": "people:enrol",
     "label": "people:label",
     "rename": "people:rename",
     "merge": "people:merge",

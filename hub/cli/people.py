@@ -1,14 +1,23 @@
 """`foveal-hub people` and `inbox`, and the commands that label."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from ...device.cli.base import PATH, common_options, json_option, print_json
-from ...device.cli.labelling import label_commands
+from ...device.cli.enrol import enrol_command
+from ...device.cli.labelling import label_commands, verdict, verdict_options
 from ...device.wording import when
 from .calling import ALL, hub_at, most_option, print_rows
+
+if TYPE_CHECKING:
+    from ...device.batch import FrontEnds
+    from ...device.cli.enrol import Writer
+    from ...device.desk import Enrol
 
 
 def _place(sighting: dict[str, Any]) -> str:
@@ -85,22 +94,15 @@ def inbox(most: int, crops: Path | None, as_json: bool, **where: Path | None) ->
 
 @click.command(short_help="Label a whole group in the inbox.")
 @click.argument("group")
-@click.option("--name", metavar="NAME", help="It is this person.")
-@click.option("--not", "other", metavar="NAME", help="It is not this person.")
-@click.option("--not-a-face", is_flag=True, help="It is no face.")
-@click.option("--ignore", is_flag=True, help="It stays unknown, and nobody is asked about it again.")
+@verdict_options
 @click.option("--leave-out", multiple=True, metavar="SIGHTING", help="A stray face. Give it once for each.")
 @common_options
 def settle(
-    group: str, other: str | None, not_a_face: bool, ignore: bool, leave_out: tuple[str, ...], **options: Any
+    group: str, leave_out: tuple[str, ...], config: Path | None, state: Path | None, **said: Any
 ) -> None:
     """Label GROUP, by the id that `inbox` gives."""
-    name = options.pop("name")
-    choices = {"name": name is not None, "not": other is not None, "not_face": not_a_face, "ignore": ignore}
-    if len(chosen := [op for op, given in choices.items() if given]) != 1:
-        raise click.UsageError("Give one of --name, --not, --not-a-face and --ignore.")
-    with hub_at(**options) as call:
-        made = call("inbox.label", group=group, op=chosen[0], name=name or other, leave_out=leave_out)
+    with hub_at(config, state) as call:
+        made = call("inbox.label", group=group, leave_out=leave_out, **verdict(**said))
     click.echo(f"Saved as label {made}.")
 
 
@@ -109,4 +111,18 @@ def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
         return str(call("people.label", **keys))
 
 
+@contextmanager
+def _enrolling(config: Path | None, state: Path | None) -> "Iterator[Callable[[Enrol], object]]":
+    with hub_at(config, state) as call:
+        yield lambda order: call("people.enrol", **msgspec.structs.asdict(order))
+
+
+def _on_hub(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
+    from ...device.batch import FrontEnds
+    from ..config import load_hub_config
+
+    return FrontEnds(load_hub_config(config, state, front_end=front_end).front_end), _enrolling(config, state)
+
+
+enrol = enrol_command(_on_hub)
 label, rename, merge, undo, forget = label_commands(_submit)
