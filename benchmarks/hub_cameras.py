@@ -23,6 +23,7 @@ from foveal.device.store.database import Database
 from foveal.device.store.labels import Labels
 from foveal.device.store.outbox import Event, Outbox
 from foveal.device.sync.client import Client
+from foveal.engine.errors import FovealError
 
 TURN_SECONDS = 0.1  # between two turns of a camera that hears nothing: ten frames a second
 CROP_BYTES = 6000  # as a real crop has
@@ -41,7 +42,7 @@ def some_event() -> Event:
 
 
 class SimulatedCamera:
-    """Offers what a `Link` does. `parts` are called on each of its turns, with the time."""
+    """Offers what a `Link` does. `parts` are called on each of its turns."""
 
     def __init__(self, name: str, swarm: "Swarm") -> None:
         self.name, self._swarm = name, swarm
@@ -50,7 +51,7 @@ class SimulatedCamera:
         self.sync = Client(self.database, self.labels, self.outbox)
         self.sync.meet()
         self.on_connect: list[Callable[[], None]] = [self.sync.greet]
-        self.parts: list[Callable[[float], None]] = [self._report]
+        self.parts: list[Callable[[], None]] = [self._report]
         self.arrived: deque[Message] = deque()
         self.online = False
         self._handlers: dict[str, Handler] = {}
@@ -101,7 +102,8 @@ class SimulatedCamera:
         self._pause = min(self._pause * 1.5, RETRY_SECONDS[1])
         self._retry_at = time.monotonic() + self._pause * random.uniform(0.5, 1)
 
-    def _report(self, now: float) -> None:
+    def _report(self) -> None:
+        now = time.monotonic()
         if report := self.sync.poll(now):
             self.publish(topic(self.name, SYNC), report, qos=0)
         if now >= self._health_at:
@@ -113,11 +115,12 @@ class SimulatedCamera:
         now = time.monotonic()
         while self.arrived:
             message = self.arrived.popleft()
-            self._handlers[message.topic](message)
+            with suppress(FovealError):  # such as an order from before a reconnection
+                self._handlers[message.topic](message)
         if self._client is None and now >= self._retry_at:
             self._connect()
         for part in self.parts if self.online else ():
-            part(now)
+            part()
         if client := self._client:
             if client.want_write():
                 client.loop_write()

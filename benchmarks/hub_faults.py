@@ -152,7 +152,7 @@ class Operator:
                 with suppress(FovealError):  # refused or interrupted, so not acknowledged
                     self._dice.choice([self._enrol] * 3 + [self._send] * 3 + [self._forget])()
             self._resend()
-            time.sleep(0.1)
+            time.sleep(0.02)
 
     def _name(self) -> str:
         self._count += 1
@@ -191,7 +191,7 @@ class Operator:
             reply = json.loads(self._client.messages.pop()[1])
             self._unanswered.pop(reply["request"], None)
             self.named.update([reply["request"]] if reply["ok"] else [])
-        for to, label in self._dice.sample([*self._unanswered.values()], min(len(self._unanswered), 3)):
+        for to, label in self._dice.sample([*self._unanswered.values()], min(len(self._unanswered), 1)):
             self._client.client.publish(to, label)
 
     @property

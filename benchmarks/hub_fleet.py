@@ -20,6 +20,7 @@ from foveal.device.protocol.topics import EVENTS, LABEL, topic
 from foveal.device.store.database import Database
 from foveal.engine.faces.values import Keepsake
 from foveal.hub.config import STORE
+from tests.updates import SimulatedUpdates
 
 from .harness import at_least, at_most, table
 from .hub_cameras import Swarm, some_crop, some_event
@@ -57,8 +58,11 @@ class Fleet:
         self.hub = stack.enter_context(closing(Served(folder, self.broker.url)))
         self.swarm = stack.enter_context(closing(Swarm(self.broker.port, count)))
         self.cameras, self.events_made, self.known = self.swarm.cameras, 0, ""
-        for camera in self.cameras:
+        self.updates = [SimulatedUpdates(camera) for camera in self.cameras]
+        for camera, updates in zip(self.cameras, self.updates, strict=True):
             camera.subscribe(BARE, lambda _message: None)
+            camera.on_connect.append(updates.updater.on_connect)
+            camera.parts.append(updates.step)
 
     def all_online(self) -> bool:
         return self.swarm.in_step() and bool(self.hub("cameras.counts")["online"] == len(self.cameras))
@@ -90,7 +94,7 @@ class Fleet:
         for _ in range(rounds):
             made += self.make_events(each)
             self.swarm.run_until(self.swarm.in_step)
-        return made / (self.hub.cpu_seconds() - start)
+        return made / max(self.hub.cpu_seconds() - start, 0.01)  # which is the clock's tick
 
     def rates(self) -> Rows:
         """A report holds one event only while the hub is far from busy, so that row has no goal."""
@@ -135,6 +139,13 @@ class Fleet:
         ours = arriving + storing
         yield "Milliseconds for a label and its crop to reach all", ours, bare, at_most(ours / bare, 3)
 
+    def rollout(self) -> Rows:
+        """A canary, then a quarter, then all. Each camera runs the real updater, with no time on trial."""
+        self.hub("rollouts.start", trial=0)
+        seconds = self.swarm.run_until(lambda: self.hub("rollouts.get", most=0)["state"] == "done")
+        assert all(updates.bundle == 1 for updates in self.updates)
+        yield "Seconds for a staged rollout to complete", seconds, None, None
+
     def restart(self) -> Rows:
         """The broker is killed with events on their way, and comes back knowing nothing."""
         self.make_events(5)
@@ -168,7 +179,7 @@ def trials(count: int) -> Rows:
             None,
             None,
         )
-        for trial in (fleet.rates, fleet.labels, fleet.restart, fleet.losses):
+        for trial in (fleet.rates, fleet.labels, fleet.rollout, fleet.restart, fleet.losses):
             yield from trial()
 
 

@@ -37,7 +37,11 @@ NAMING = {
 PAGE = {"after": [0, ""], "upto": [1, "m"], "operations": [NAMING]}
 EVENT = {"type": "face", "phase": "new", "id": "f1", "time": 1.5}
 REPORT = {
-    "protocol": 1, "id": "r1", "have": [0, ""], "labels": PAGE, "crops": [CROP],
+    "protocol": 1,
+    "id": "r1",
+    "have": [0, ""],
+    "labels": PAGE,
+    "crops": [CROP],
     "sightings": {"after": 0, "upto": 1, "items": [{"crop": CROP, "age": 1}]},
     "events": {"run": "u1", "now": 1.5, "items": [[1, EVENT]]},
 }
@@ -150,9 +154,9 @@ def trial(count: int) -> dict[str, dict[str, float]]:
         for number, (_, to, payload, reader, reply) in enumerate(bad_messages(count), 1):
             target.client.client.publish(to, payload, qos=1)
             due.update(filter(None, (reader, reply)))
-            if number % WINDOW == 0 or number == count:
+            if number % WINDOW == 0 or number in (count // 5, count):
                 eventually(lambda: target.refusals() >= due, 120)
-            if number == count // 5 // WINDOW * WINDOW:
+            if number == count // 5:
                 early = target.megabytes()
         refusals, late, changes = target.refusals(), target.megabytes(), target.changes()
         logs = {"hub": target.hub.log.read_text(), "camera": (target.folder / "door.log").read_text()}

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 
 from ..device.background import Job
-from ..device.files import read_text
 from ..device.labels.names import name_key
 from ..engine.errors import FovealError
+from ..engine.files import read_text
 from .part import HubPart, NotFoundError, Row, Rows, offered, window
 from .pictures import Upload
 from .scenes import scene_of

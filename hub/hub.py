@@ -15,6 +15,7 @@ from ..device.link import Handler, Link, Message
 from ..device.state import WriterLock
 from ..device.store.database import DamagedStoreError, Database, StoreError
 from ..device.store.labels import Labels
+from ..device.systemd import Notifier
 from ..engine.errors import FovealError
 from .cameras import Cameras
 from .concepts import Concepts
@@ -117,9 +118,11 @@ class Hub:
         """Until `stopping` is set."""
         assert self.link
         self.link.start()
+        notifier = Notifier()
         while not self.stopping:
             self.link.deliver(wait=BUSY_SECONDS if self.grouping.busy else IDLE_SECONDS)
             self.step()
+            notifier.alive(self.problems())
 
     def step(self) -> None:
         """One turn of every part."""

@@ -3,7 +3,7 @@
 import io
 import time
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
@@ -26,6 +26,8 @@ HELD_SECONDS = 3600
 MAX_ASKED = 64
 ASKING_SECONDS = 10
 MAX_SIDE = 16_384
+
+Patience = Annotated[float, msgspec.Meta(gt=0, le=60)]
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS pictures (
@@ -99,7 +101,7 @@ class Pictures(HubPart):
             del self._held[next(iter(self._held))]
 
     @offered
-    def ask(self, camera: str, seconds: float = ASKING_SECONDS) -> str:
+    def ask(self, camera: str, seconds: Patience = ASKING_SECONDS) -> str:
         """Asks a camera for a snapshot, and returns the id that it will have."""
         if not self.hub.link:
             raise FovealError("The hub is not running. Start it with `foveal-hub serve`.")
@@ -124,7 +126,7 @@ class Pictures(HubPart):
             raise FovealError(f"{camera} sent no snapshot. {excuse or 'It did not answer in time.'}")
         return False
 
-    def snapshot(self, camera: str, seconds: float = ASKING_SECONDS) -> Row:
+    def snapshot(self, camera: str, seconds: Patience = ASKING_SECONDS) -> Row:
         """Asks and waits. Call it without the hub's lock."""
         picture = self.ask(camera, seconds)
         while not self.has_come(picture):

@@ -89,10 +89,19 @@ class Client:
         """Events or sightings have just been stored."""
         self._waiting = True
 
+    def hurry(self) -> None:
+        """No more events are coming, so there is no use in letting them gather."""
+        self._paced = float("-inf")
+
+    @property
+    def answered(self) -> bool:
+        """Whether the hub has answered since the last `greet` or time-out."""
+        return self._hub is not None
+
     @property
     def in_step(self) -> bool:
         """Whether, as far as is known, neither end has anything more for the other."""
-        return self._hub is not None and not (self._sent or self._urgent or self._waiting)
+        return self.answered and not (self._sent or self._urgent or self._waiting)
 
     def _follow(self, effect: Effect) -> None:
         # What came from the hub is confirmed with the next report, but a tombstone may have led to others.

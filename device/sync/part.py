@@ -8,6 +8,7 @@ import msgspec
 
 from ...engine.errors import FovealError
 from ..camera import Camera, Part
+from ..findings import Finding
 from ..link import Link, Message
 from ..protocol.messages import PROTOCOL_VERSION
 from ..protocol.sync import (
@@ -130,6 +131,21 @@ class Sync(Part):
         del self._shots[picture.id]
         self._link.publish(topic(self._link.name, SNAPSHOT), msgspec.json.encode(picture), qos=0)
 
+    def check(self, begin: bool) -> list[Finding]:
+        if begin:
+            self._client.greet()
+        if self._client.refusal:
+            return [
+                Finding("hub", f"The hub refused a report. {self._client.refusal}", "Look at the hub's log.")
+            ]
+        if self._client.answered:
+            return [Finding("hub", "The hub answered.")]
+        if self._expected or self._client.met:
+            mend = "Check that `foveal-hub serve` is running on this broker, and the broker's access rules."
+            return [Finding("hub", "The hub does not answer.", mend)]
+        mend = "To share labels among cameras, run `foveal-hub serve` on it."
+        return [Finding("hub", "No hub is on this broker.", mend, minor=not self._listening_until)]
+
     def close(self) -> None:
         # A recording that has ended can wait for the hub to take it. A signal cannot.
         start = time.monotonic()
@@ -137,6 +153,7 @@ class Sync(Part):
             while self._worth_waiting() and time.monotonic() - start < (
                 0.3 if self._camera.stopping else 600
             ):
+                self._client.hurry()
                 self.between_frames()
                 self._link.deliver(wait=0.01)
                 if time.monotonic() - max(start, self._heard) > LISTENING_SECONDS:
