@@ -20,7 +20,6 @@ from .hub import Hub
 
 FORMAT = {"FOVEAL.backup": "1"}
 SCRATCH = ".scratch-"
-LEFT_OUT = (STORE, SCRATCH, "broker/")  # the store is copied apart, and the broker's queue may hold names
 
 
 def back_up(folder: Path, out: Path) -> None:
@@ -41,7 +40,7 @@ def back_up(folder: Path, out: Path) -> None:
                 tar.add(store, STORE)
                 for path in sorted(folder.rglob("*")):
                     name = path.relative_to(folder).as_posix()
-                    if (path.is_file() or path.is_dir()) and not f"{name}/".startswith(LEFT_OUT):
+                    if (path.is_file() or path.is_dir()) and not name.startswith((STORE, SCRATCH)):
                         tar.add(path, name, recursive=False)
             file.flush()
             os.fsync(file.fileno())

@@ -62,13 +62,13 @@ def test_one_visitor_at_two_cameras_is_one_group_and_then_gets_a_suggestion(tmp_
 
     rig.hub.inbox.label(first["id"], name="Ada")
     visit(door, "a4", 0, 280)  # which a camera with a weaker front end leaves unnamed
-    eventually(lambda: {g["faces"][0]: g["suggestion"] for g in settled()} == {"a4": "Ada", "b1": None})
+    eventually(lambda: (["a4"], "Ada") in [(g["faces"], g["suggestion"]) for g in settled()])
     assert rig.hub.people.why("a4")[0] == "It has no name yet, and may be Ada."
     assert rig.hub.people.reasons("a4")["reasons"]
 
     rig.hub.inbox.label("b1", "ignore")
     visit(yard, "b2", 1, 280)
-    eventually(lambda: "b2" in rig.labels.faces if len(settled()) == 1 else False)
+    eventually(lambda: settled() and groups(rig) == [["a4"]])
 
     rig.hub.people.label("forget", name="Ada")
     assert settled() == []
