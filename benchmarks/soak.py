@@ -1,6 +1,6 @@
 """A million frames with faults, watching the camera's memory, threads, descriptors and disk.
 
-The frames are small and their time is simulated, so that nine hours of footage pass in minutes.
+The frames are small and their time is simulated, so that hours of footage pass in minutes.
 Expiry is shortened to match, so that the store reaches its steady size. FOVEAL_SOAK_FRAMES sets the length.
 """
 
@@ -24,8 +24,8 @@ from tests.mosquitto import Listener, Mosquitto
 from .harness import table
 
 FRAMES = int(os.environ.get("FOVEAL_SOAK_FRAMES", 1_000_000))
-SIZE, FPS = (320, 180), 30
-BUSY, QUIET = 120, 3880  # frames in each turn of the loop
+SIZE, FPS = (320, 180), 60
+BUSY, QUIET = 240, 9760  # frames in each turn of the loop
 FAULT_SECONDS = 4
 
 
