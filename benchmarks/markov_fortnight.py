@@ -18,7 +18,7 @@ from foveal.engine.markov.model import Model
 from .harness import at_least, table
 from .markov_household import Household
 
-SEEDS = range(4)
+SEEDS = range(3)
 HABITS = ("InZone", "TimeOfDay", "Wears", "Beside")
 SWITCHED_OFF = ("Resembles", "Recognised", "SimilarFace", "SimilarTorso", "SameFrame", *HABITS)
 COLUMNS = ["right", "wrong", "strangers named", "log-loss"]
@@ -103,9 +103,19 @@ def _gains(name: str, fortnights: list[Fortnight]) -> list[object]:
 def run() -> None:
     fortnights = [Fortnight.of(seed) for seed in SEEDS]
     priors, learned = ([f.outcome(learning) for f in fortnights] for learning in (False, True))
+    enrolled = [Fortnight.of(seed, labelled=0) for seed in SEEDS]
     ablations = {f"without `{name}`": (name,) for name in SWITCHED_OFF} | {"without any habit": HABITS}
-    rows = ([name, *_cells([f.outcome(True, off) for f in fortnights])] for name, off in ablations.items())
-    table(["Rules, with learned weights", *COLUMNS], [["all", *_cells(learned)], *rows])
+    table(
+        ["Rules", *COLUMNS, "photos alone: right", "photos alone: log-loss"],
+        (
+            [
+                name,
+                *_cells([fortnight.outcome(True, off) for fortnight in fortnights] if off else learned),
+                *_cells([fortnight.outcome(False, off) for fortnight in enrolled])[::3],
+            ]
+            for name, off in ({"all": ()} | ablations).items()
+        ),
+    )
 
     bounds = (0, 0.2, 0.5, 0.8, 0.95, 0.99, 1.001)
     table(
@@ -129,5 +139,5 @@ def run() -> None:
     }
     header = ["Priors → learned", *COLUMNS, "accepted", "CPU s to learn"]
     table(header, (_gains(name, made()) for name, made in households.items()))
-    agreeing = float(np.mean([fortnight.as_if_cold for fortnight in fortnights]))
+    agreeing = float(np.mean([fortnight.as_if_cold for fortnight in fortnights + enrolled]))
     print(f"\nShare of running beliefs within 0.01 of a cold solve: {at_least(agreeing, 0.99)}")

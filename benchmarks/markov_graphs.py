@@ -127,17 +127,16 @@ class NumpySolver:
         self.reverse = np.array([arrows[target, source] for source, target in arrows])
         self.targets, self.starts = np.unique(targets, return_index=True)
         self.gain = np.expm1(np.array(agreement).clip(-15, None)).astype(np.float32)
-        self.sweeps = 0
 
-    def solve(self) -> NDArray[np.float32]:
+    def solve(self, tolerance: float = TOLERANCE) -> NDArray[np.float32]:
         """The marginals, once no message moves by more than the tolerance."""
         messages, totals = np.zeros_like(self.gain), self.scores
-        for self.sweeps in range(1, 501):
+        for _ in range(500):
             new = np.log1p(self.gain * _softmax(totals[self.sources] - messages[self.reverse]))
             change, messages = np.abs(new - messages).max(), new
             totals = self.scores.copy()
             totals[self.targets] += np.add.reduceat(messages, self.starts)
-            if change < TOLERANCE:
+            if change < tolerance:
                 break
         return _softmax(totals)
 

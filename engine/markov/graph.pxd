@@ -34,8 +34,10 @@ cdef class Graph:
 
     @cython.locals(link=Link, other=Node, stated=dict)
     cpdef ground(self, Node node, list groundings)
-    cdef touch(self, Link link)
-    cpdef touch_all(self, Node node)
+    cdef _touch(self, Link link)
+    @cython.locals(link=Link)
+    cpdef set_time(self, Node node, double time)
+    cpdef set_clamped(self, Node node, bint clamped)
     @cython.locals(link=Link, node=Node)
     cpdef update(self, solver)
     @cython.locals(link=Link, node=Node)

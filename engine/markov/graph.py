@@ -108,18 +108,25 @@ class Graph:
             end = int(link.second is node)
             if parts != [part for part in link.parts if part[2] == end]:
                 link.parts = [part for part in link.parts if part[2] != end] + parts
-                self.touch(link)
+                self._touch(link)
 
-    def touch(self, link: Link) -> None:
+    def _touch(self, link: Link) -> None:
         """Notes that a link's parts, or the time or label of one of its ends, have changed."""
         link.measure()
         self._changed[link] = None
         self._crowd(link.first)
         self._crowd(link.second)
 
-    def touch_all(self, node: Node) -> None:
+    def set_time(self, node: Node, time: float) -> None:
+        node.time = time
         for link in node.links.values():
-            self.touch(link)
+            if link.pulls:
+                self._touch(link)
+
+    def set_clamped(self, node: Node, clamped: bool) -> None:
+        node.clamped = clamped
+        for link in node.links.values():
+            self._touch(link)
 
     def remove(self, node: Node, solver: Solver) -> None:
         for other, link in list(node.links.items()):
@@ -152,7 +159,7 @@ class Graph:
             for link in node.links.values():
                 if link.first is node:
                     link.edge = -1
-                    self.touch(link)
+                    self._touch(link)
 
     def _crowd(self, node: Node) -> None:
         if not node.clamped:

@@ -124,9 +124,9 @@ class Edges:
         changes = cavity
         for state in range(self.states):
             before = old[state]
-            after = new[state] + damping * (before - new[state]) + SMALLEST
+            old[state] = new[state] + damping * (before - new[state]) + SMALLEST
+            after = old[state]  # rounded, so that rounding alone is no change
             changes[state] = 2 * fabs(after - before) / (after + before)
-            old[state] = after
         return _largest(changes, self.states)
 
     def pull(self, half: int) -> float:

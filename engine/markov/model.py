@@ -79,8 +79,7 @@ class Model:
             self._ungrounded |= before | self.evidence.around(blob, self._reach)
             self._pending = True
         if time != node.time:
-            node.time = time
-            self.graph.touch_all(node)
+            self.graph.set_time(node, time)
             self._pending = True
 
     def label(self, blob: str, label: Label | None) -> None:
@@ -91,8 +90,7 @@ class Model:
         else:
             self.labels[blob] = label
         node = self.graph.nodes[blob]
-        node.clamped = label is not None and label.person is not None
-        self.graph.touch_all(node)
+        self.graph.set_clamped(node, label is not None and label.person is not None)
         self._corrected.add(node.index)
         self._ungrounded[blob] = None
         self._pending = True
@@ -106,6 +104,7 @@ class Model:
         self.moved.pop(blob, None)
         self.evidence.remove(blob)
         self.graph.remove(node, self.solver)
+        self._corrected.discard(node.index)
         self._blobs[node.index] = None
         self._vacant.append(node.index)
         self._pending = True
@@ -122,8 +121,8 @@ class Model:
         self.graph.update(self.solver)
         corrected, self._corrected = list(self._corrected), set()
         for index in self.solver.solve(corrected):
-            if (blob := self._blobs[index]) is not None:
-                self.moved[blob] = None
+            if (moved := self._blobs[index]) is not None:
+                self.moved[moved] = None
         self._pending = False
 
     def own_scores(self, node: Node) -> Floats:

@@ -98,7 +98,7 @@ class Network:
         model, gone, kept = self._model, [], []
         while self._ages:
             time, blob = self._ages[0]
-            if now - time <= model.graph.lifetime and len(self) - len(model.labels) <= self._capacity:
+            if not (now - time > model.graph.lifetime or len(self) - len(model.labels) > self._capacity):
                 break
             heapq.heappop(self._ages)
             if blob in keep:
