@@ -12,6 +12,7 @@ from msgspec import Struct
 from ..errors import FovealError
 from ..shapes.values import Shapes
 from .compiler import Program
+from .decoys import scrambled
 from .geometry import Figure, figures_of
 from .learner.induce import Result, induce, tidy
 from .learner.metarules import Metarule, parse_metarules
@@ -25,6 +26,14 @@ MAX_NAME = 100
 MAX_LISTED = 10  # examples named in one note
 # A rule about where a shape happens to be would not carry over to another picture.
 UNLEARNED = {("centre", 3), ("in_zone", 2), ("side_length", 2)}
+# What a primitive adds to the length of a rule: the less often people mean it, the more. Others add 2 bits.
+EXTRA_BITS = {
+    **dict.fromkeys(("shape", "sides", "colour", "is_ellipse", "irregularity", "angle"), 0),
+    **dict.fromkeys(("contains", "inside", "supports", "on", "touching", "same_shape", "same_colour"), 0),
+    **dict.fromkeys(("equal_pairs", "parallel_pairs", "tilt", "balance", "merges_to", "proportion"), 4),
+}
+TIE_BITS = 1e-5
+AMPLE_BITS = 40  # labels that carry this much leave little room for a rule to fit by chance
 
 
 class Example(Struct, frozen=True):
@@ -87,7 +96,8 @@ def learn_concept(
             f"No whole shape was found in any example of {name}: {_listed([e.name for e in yes])}."
         )
     program = _without(background, old)
-    task = Task((name, arity), usable, program, _predicates(program, background), _metarules(), _is_figure)
+    predicates, decoys = _predicates(program, background), _decoys(examples, cases, arity)
+    task = Task((name, arity), usable, program, predicates, _metarules_for(usable), _is_figure, decoys)
     result = induce(task, clock)
     clauses = result.clauses if needed or arity else _about_a_shape(result.clauses)
     if (name, 0) in needed and arity:
@@ -96,7 +106,7 @@ def learn_concept(
         )
     rules = "".join(show_clause(clause) + "\n" for clause in clauses)
     theory = Theory.parse(_replaced(background, old, rules), f"the theory with {name}")
-    whole = Task(task.target, cases, program, (), (), _is_figure)
+    whole = Task(task.target, cases, program, {}, (), _is_figure)
     covered = whole.covered(result.clauses)
     wrong = [e.name for e, case, got in zip(examples, cases, covered, strict=True) if got != case.positive]
     notes = [*_notes_on_examples(examples, cases), *_notes_on_result(result, task, clock, wrong)]
@@ -111,6 +121,13 @@ def _is_figure(value: object) -> bool:
 def _metarules() -> list[Metarule]:
     text = Path(__file__).with_name("metarules.pl").read_text(encoding="utf-8")
     return parse_metarules(text, Program((), PRIMITIVES, "the primitives"))
+
+
+def _metarules_for(cases: Sequence[Case]) -> list[Metarule]:
+    """Where pictures hold one shape each, a rule about the whole picture says no more than one about that."""
+    if sum(len(case.world) != 1 for case in cases) > len(cases) / 10:
+        return _metarules()
+    return [rule for rule in _metarules() if rule.head.args or rule.plain]
 
 
 def _case(example: Example, positive: bool, arity: int) -> Case:
@@ -134,12 +151,32 @@ def _without(background: Theory, hidden: set[Key]) -> Program:
     return Program((c for c in background.clauses if c.head.key not in hidden), PRIMITIVES, background.origin)
 
 
-def _predicates(program: Program, background: Theory) -> list[Key]:
-    """In order of preference: concepts that name one test, sides and colour, other concepts, the rest."""
+def _predicates(program: Program, background: Theory) -> dict[Key, float]:
+    """Ties go to concepts that name one test, then sides and colour, then other concepts, then the rest."""
     known = [key for key in program.definitions if key[1] > 1 or key in background.concept_keys]
     plain = [key for key in known if sum(len(clause.body) for clause in program.definitions[key]) == 1]
     ordered = dict.fromkeys([*plain, ("sides", 2), ("colour", 2), *known, *PRIMITIVES])
-    return [key for key in ordered if key not in UNLEARNED]
+    return {
+        key: TIE_BITS * rank + (EXTRA_BITS.get(key[0], 2) if key in PRIMITIVES else 0)
+        for rank, key in enumerate(ordered)
+        if key not in UNLEARNED
+    }
+
+
+def _decoys(examples: Sequence[Example], cases: Sequence[Case], arity: int) -> list[list[Case]]:
+    """Needed only where examples are few and the positives hold several shapes."""
+    pairs = [(e, case.world) for e, case in zip(examples, cases, strict=True) if case.positive and case.world]
+    worlds = [world for _, world in pairs]
+    if (
+        len(pairs) < 3
+        or sum(map(len, worlds)) < 1.5 * len(pairs)
+        or choice_bits(len(pairs), len(cases)) > AMPLE_BITS
+    ):
+        return []
+    kinds = scrambled(worlds, [figure for case in cases for figure in case.world])
+    return [
+        [_case(Example("", shapes, pairs[i][0].focus), False, arity) for i, shapes in kind] for kind in kinds
+    ]
 
 
 def _about_a_shape(clauses: list[Clause]) -> list[Clause]:

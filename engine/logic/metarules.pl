@@ -11,6 +11,7 @@ P(A) :- \+ Q(A), R(A).
 P(A) :- \+ Q(A, #C), R(A).
 P(A) :- Q(A, X), X =< #C, R(A).
 P(A) :- Q(A, X), X >= #C, R(A).
+P(A) :- angle(A, X), near(X, #C, #D), R(A).
 P(A) :- Q(A, X), near(X, #C, #D), R(A).
 P(A) :- Q(A, #C, X), X =< #D, R(A).
 

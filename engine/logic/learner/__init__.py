@@ -55,7 +55,12 @@ def learn(
     if not any(len(rule.head.args) == target[1] for rule in rules):
         raise FovealError(f"No metarule has a head that fits {show_key(target)}.")
     task = Task(
-        target, cases, program, list(program.definitions), rules, lambda value: type(value) is not float
+        target,
+        cases,
+        program,
+        dict.fromkeys(program.definitions, 0),
+        rules,
+        lambda value: type(value) is not float,
     )
     result = induce(task, clock)
     return Hypothesis(

@@ -19,7 +19,7 @@ from ..machine import Rule, Run, solve_each
 from ..terms import CONTROL, Compound, Key, Var, calls, substitute, variables
 from .metarules import Metarule, is_constant
 from .task import Clock, Task
-from .thresholds import Array, distances, least_by_owner
+from .thresholds import Array, distances, least_by_owner, ranked
 
 MAX_HOPS = 4  # from an example's arguments to the things that a rule describes
 MAX_ANSWERS = 30_000  # a relation that holds more often than this says too little to be worth following
@@ -34,23 +34,24 @@ class Instance(Struct, frozen=True):
     """
 
     goals: tuple[Compound, ...]
-    rank: int
+    bits: float
     owners: Array
     opens: Array
     values: Array
 
 
 class Block(Struct, frozen=True):
-    """A metarule's instances. `table` has a row for each question and a column for each test.
+    """A metarule's tests and their lengths. A test is an instance, with a centre if it needs one.
 
-    A test is an instance, with a centre if it needs one. The table says whether it holds or, under a
-    threshold, its least distance.
+    `table` says for each question whether each test holds. Under a threshold it has instead a row for each
+    test, of the questions' least distances, sorted; `order` says which questions those are.
     """
 
     instances: list[Instance]
     centres: list[float]
-    ranks: Array
+    bits: Array
     table: Array
+    order: Array | None = None
 
 
 class _Query(Struct):
@@ -65,8 +66,10 @@ class Catalogue:
         self.task, self.clock = task, clock
         self.metarules = [rule for rule in task.metarules if not rule.recursive]
         self.questions: dict[int, dict[tuple[Run, Row], int]] = defaultdict(dict)  # by arity
-        self._runs = {id(case.world): Run(case.world) for case in task.cases}
-        self._samples: dict[Key, Row | None] = {}
+        cases = [*task.cases, *(case for kind in task.decoys for case in kind)]
+        self._runs = {id(case.world): Run(case.world) for case in cases}
+        samples = ((key, self._sample(key)) for key in task.predicates)
+        self._samples = {key: row for key, row in samples if row is not None}
         self._constants: dict[tuple[Key, int], Row] = {}
         self._queries: dict[object, _Query] = {}
         self._blocks: dict[Metarule, Block] = {}
@@ -74,10 +77,10 @@ class Catalogue:
         self.roots = np.array(
             [
                 (index, asked.setdefault((self._runs[id(case.world)], args), len(asked)))
-                for index, case in enumerate(task.cases)
+                for index, case in enumerate(cases)
                 for args in case.choices
             ],
-            int,
+            "long",
         ).reshape(-1, 2)
         for _ in range(MAX_HOPS):
             if not self._hop():
@@ -87,7 +90,7 @@ class Catalogue:
         """Adds the questions that metarules open from the present ones. Returns whether there were any."""
         before = sum(map(len, self.questions.values()))
         for rule in self.metarules:
-            if any(slot.args != rule.head.args for slot in rule.slots):
+            if not rule.is_filter:
                 asked = list(self.questions[len(rule.head.args)])
                 for *_, owners, rows in self._answers(rule):
                     for slot, opened in zip(rule.slots, _opened(rule, asked, owners, rows), strict=True):
@@ -98,15 +101,15 @@ class Catalogue:
 
     def block(self, rule: Metarule) -> Block:
         if rule not in self._blocks:
-            instances = sorted(self._instances(rule), key=lambda instance: instance.rank)
+            instances = sorted(self._instances(rule), key=lambda instance: instance.bits)
             count = len(self.questions[len(rule.head.args)])
             self._blocks[rule] = (_measures if rule.threshold else _tests)(rule, instances, count)
         return self._blocks[rule]
 
     def _instances(self, rule: Metarule) -> Iterator[Instance]:
         asked = list(self.questions[len(rule.head.args)])
-        for goals, rank, owners, rows in self._answers(rule):
-            if all(slot.args == rule.head.args for slot in rule.slots):
+        for goals, bits, owners, rows in self._answers(rule):
+            if rule.is_filter:
                 opens = np.repeat(np.array(owners)[:, None], len(rule.slots), axis=1)
             else:
                 pairs = zip(rule.slots, _opened(rule, asked, owners, rows), strict=True)
@@ -120,10 +123,10 @@ class Catalogue:
                 chosen = dict(zip(constants, choice, strict=True))
                 if all(type(value) in (str, int) for value in choice):
                     filled = tuple(substitute(goal, chosen) for goal in goals)
-                    yield Instance(filled, rank, np.array(owners)[kept], opens[kept], values[kept])
+                    yield Instance(filled, bits, np.array(owners)[kept], opens[kept], values[kept])
 
-    def _answers(self, rule: Metarule) -> Iterator[tuple[tuple[Compound, ...], int, list[int], list[Row]]]:
-        """For each choice of predicates that proves anything: its goals, rank, and answers by question."""
+    def _answers(self, rule: Metarule) -> Iterator[tuple[tuple[Compound, ...], float, list[int], list[Row]]]:
+        """For each choice of predicates that proves anything: its goals, length, and answers by question."""
         asked = list(self.questions[len(rule.head.args)])
         kinds = {var: {_kind(args[place]) for _, args in asked} for place, var in enumerate(rule.head.args)}
         outputs = _outputs(rule)
@@ -143,18 +146,15 @@ class Catalogue:
                 if rule.threshold and any(_kind(row[-1]) is not float for row in query.rows):
                     continue
                 if 0 < len(query.rows) <= MAX_ANSWERS + 20 * len(asked) * (len(rule.slots) < 2):
-                    rank = sum(self._ranks[goal.key] for goal in calls(goals) if goal.key in self._ranks)
-                    yield goals, rank, query.owners, query.rows
-
-    @property
-    def _ranks(self) -> dict[Key, int]:
-        """The predicates that are true of anything, in order of preference."""
-        if not self._samples:
-            self._samples = {key: self._sample(key) for key in self.task.predicates}
-            self._useful = {
-                key: rank for rank, (key, row) in enumerate(self._samples.items()) if row is not None
-            }
-        return self._useful
+                    keys = [
+                        (names[goal.name], len(goal.args)) for goal in calls(rule.fixed) if goal.name in names
+                    ]
+                    yield (
+                        goals,
+                        rule.bits + sum(self.task.predicates[key] for key in keys),
+                        query.owners,
+                        query.rows,
+                    )
 
     def _all_answers(self, key: Key) -> Iterator[Row]:
         source = self.task.background.predicate(key, (False,) * key[1])
@@ -180,9 +180,9 @@ class Catalogue:
         if type(goal.name) is str:
             yield from self._choices(rule, rest, names, kinds)
             return
-        for key in self._ranks:
+        for key, sample in self._samples.items():
             if key[1] == len(goal.args) and names.get(goal.name, key[0]) == key[0]:
-                pairs = zip(goal.args, self._samples[key] or (), strict=True)
+                pairs = zip(goal.args, sample, strict=True)
                 typed = [(arg, value) for arg, value in pairs if value is not None and type(arg) is Var]
                 if all(self._fits(rule, arg, value, kinds) for arg, value in typed):
                     narrower = kinds | {arg: {_kind(value)} for arg, value in typed}
@@ -237,10 +237,10 @@ def _tests(rule: Metarule, instances: list[Instance], count: int) -> Block:
     for instance in instances:
         distinct.setdefault(instance.owners.tobytes() + instance.opens.tobytes(), instance)
     instances = list(distinct.values())
-    table = np.zeros((count, len(instances)), bool)
+    table = np.zeros((count, len(instances)), np.uint8)
     for column, instance in enumerate(instances):
         table[instance.owners, column] = True
-    return Block(instances, [0.0] * len(instances), np.array([i.rank for i in instances]), table)
+    return Block(instances, [0.0] * len(instances), np.array([i.bits for i in instances]), table)
 
 
 def _measures(rule: Metarule, instances: list[Instance], count: int) -> Block:
@@ -259,4 +259,5 @@ def _measures(rule: Metarule, instances: list[Instance], count: int) -> Block:
             columns.append(least_by_owner(instance.owners, apart, count))
             tests += [instance] * len(tried)
             centres += tried
-    return Block(tests, centres, np.array([i.rank for i in tests]), np.hstack(columns))
+    order, table = ranked(np.hstack(columns))
+    return Block(tests, centres, np.array([i.bits for i in tests]), table, order)

@@ -23,8 +23,8 @@ P(A) :- Q(B, A), R(B).
 # What each part of a rule adds to its length. A threshold costs more again if it has to be precise.
 PREDICATE_BITS = 6
 VARIABLE_BITS = 2  # for each new thing that the rule goes on to describe
-CONTROL_BITS = 3  # a negation or a count
-THRESHOLD_BITS = {("=<", 2): 3, (">=", 2): 3, ("near", 3): 6}
+CONTROL_BITS = 4  # a negation or a count
+THRESHOLD_BITS = {("=<", 2): 4, (">=", 2): 4, ("near", 3): 11}
 MAX_UNKNOWNS = 4  # predicates in one metarule's body
 
 
@@ -46,6 +46,11 @@ class Metarule(Struct, frozen=True, eq=False):
     @property
     def recursive(self) -> bool:
         return any(goal.name == self.head.name for goal in calls(self.body))
+
+    @property
+    def is_filter(self) -> bool:
+        """Whether its slots ask about nothing but its head's own arguments."""
+        return all(slot.args == self.head.args for slot in self.slots)
 
     @property
     def plain(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +15,7 @@ from ..terms import Clause, Key, show_clause
 from .metarules import Metarule
 
 CLAUSE_BITS = 2
-TRUST_BITS = 120  # shared among the labels: the fewer there are, the more it costs to doubt one
+FEW = 45  # with fewer examples than this, it costs more and more to doubt a label
 NOISE_BITS = 4  # for doubting any at all
 
 
@@ -28,17 +28,19 @@ class Case(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True):
-    """`predicates` are those of the background that metarules may use, the preferred first.
+    """`predicates` are those of the background that metarules may use, each with any extra bits it costs.
 
-    `is_object` says whether a value is a thing that can have properties of its own.
+    `is_object` says whether a value is a thing that can have properties of its own. `decoys` are kinds of
+    unlabelled case: of two theories that fit, the one that covers fewer of each kind explains more.
     """
 
     target: Key
     cases: Sequence[Case]
     background: Program
-    predicates: Sequence[Key]
+    predicates: Mapping[Key, float]
     metarules: Sequence[Metarule]
     is_object: Callable[[Any], bool]
+    decoys: Sequence[Sequence[Case]] = ()
 
     def program_with(self, clauses: Sequence[Clause]) -> Program:
         given = [clause for clauses in self.background.definitions.values() for clause in clauses]
@@ -98,7 +100,7 @@ def error_bits(errors: int, total: int) -> float:
     """The length of the list of examples that a theory gets wrong."""
     if not errors:
         return 0
-    return NOISE_BITS + errors * max(TRUST_BITS / total, 1) + choice_bits(min(errors, total // 2), total)
+    return NOISE_BITS + errors * max((FEW / total) ** 2, 0.5) + choice_bits(min(errors, total // 2), total)
 
 
 class Best:
@@ -110,8 +112,8 @@ class Best:
         self.bits = 0.0
         self.score = math.inf
 
-    def offer(self, clauses: Sequence[Clause], bits: float, errors: int) -> bool:
-        score = bits + error_bits(errors, self.total)
+    def offer(self, clauses: Sequence[Clause], bits: float, errors: int, score: float | None = None) -> bool:
+        score = bits + error_bits(errors, self.total) if score is None else score
         if score >= self.score:
             return False
         self.clauses, self.bits, self.score = clauses, bits, score

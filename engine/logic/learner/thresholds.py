@@ -1,7 +1,9 @@
 """Learning numbers. Each kind of threshold is turned into "some distance is at most a cut"."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,10 +13,11 @@ from ...errors import FovealError
 from ..machine import Run, solve_each
 from ..terms import Clause, Compound
 from .metarules import THRESHOLD_BITS
+from .scoring import Scorer
 from .task import Task, error_bits
 
 Array: TypeAlias = NDArray[Any]
-MAX_PRECISION_BITS = 12
+CENTRE_BITS = 2  # by which each centre that is tried must beat the one before, which outliers sway less
 ROUNDING = 0.05  # of the fitting interval, by which a constant may leave its middle to lose digits
 
 
@@ -31,24 +34,16 @@ def least_by_owner(owners: Array, values: Array, count: int) -> Array:
     return least
 
 
-class Cuts:
-    """Every cut of each column of distances, which has a row for each example.
+def ranked(columns: Array) -> tuple[Array, Array]:
+    """For each column of distances, a row of its questions from nearest to furthest, and a row of those distances."""
+    order = np.argsort(columns.T, axis=1).astype("long")
+    return order, np.take_along_axis(columns.T, order, axis=1)
 
-    Row i stands for a cut that takes the i + 1 nearest. It takes `p` positives and `n` negatives, may lie
-    anywhere from `low` to `high`, and needs `bits` to be placed there: infinitely many if there is no gap.
-    """
 
-    def __init__(self, columns: Array, positive: Array) -> None:
-        order = np.argsort(columns, axis=0)
-        ranked = np.take_along_axis(columns, order, axis=0)
-        self.low, self.high = ranked[:-1], ranked[1:]
-        self.p = np.cumsum(positive[order[:-1]], axis=0)
-        self.n = np.arange(1, len(columns))[:, None] - self.p
-        with np.errstate(invalid="ignore", divide="ignore"):
-            spread = np.where(np.isfinite(ranked), ranked, -np.inf).max(axis=0) - ranked[0]
-            gap = self.high - self.low
-            precision = np.minimum(np.log2(spread / gap), MAX_PRECISION_BITS)
-            self.bits = np.where((gap > 1e-6) & (gap < np.inf), precision, np.inf)
+@lru_cache(maxsize=4)
+def prices(total: int) -> Array:
+    """`error_bits` for each number of errors."""
+    return np.array([error_bits(errors, total) for errors in range(total + 1)], float)
 
 
 def threshold_goal(test: Compound, low: float, high: float, centre: float) -> Compound:
@@ -81,32 +76,28 @@ def refit(task: Task, clauses: Sequence[Clause]) -> list[Clause]:
 
 def _refit_goal(task: Task, clause: Clause, place: int, settled: list[bool]) -> Clause:
     test, before, after = clause.body[place], clause.body[:place], clause.body[place + 1 :]
-    cases = [case for case, done in zip(task.cases, settled, strict=True) if not done]
     rule = task.background.query(clause.head.args, before + after, test.args[:1])
-    owners: list[int] = []
-    values: list[float] = []
-    for index, case in enumerate(cases):
+    pairs: list[tuple[int, float]] = []
+    for index, case in enumerate(task.cases):
         run = Run(case.world)
-        found = {row[0] for row in solve_each(rule, [(run, args) for args in case.choices])[1]}
-        owners += [index] * len(found)
-        values += found
-    positive = np.array([case.positive for case in cases])
-    owner, value = np.array(owners, np.intp), np.array(values, np.float64)
+        rows = [] if settled[index] else solve_each(rule, [(run, args) for args in case.choices])[1]
+        pairs += {(index, row[0]) for row in rows}
+    owner, value = np.array([pair[0] for pair in pairs], "long"), np.array([pair[1] for pair in pairs], float)
+    positive = np.array([case.positive for case in task.cases])
     centres = _centres(test, owner, value, positive) if test.name == "near" else np.zeros(1)
-    cuts = Cuts(least_by_owner(owner, distances(test.name, value[:, None], centres), len(cases)), positive)
-    if not np.isfinite(cuts.bits).any():
-        return clause
-    price = np.array([error_bits(errors, len(task.cases)) for errors in range(len(cases) + 1)])
-    scores = cuts.bits + price[positive.sum() - cuts.p + cuts.n]
-    at = np.unravel_index(np.argmin(scores), scores.shape)
-    goal = threshold_goal(test, float(cuts.low[at]), float(cuts.high[at]), float(centres[at[1]]))
-    return Clause(clause.head, (*before, goal, *after))
+    order, table = ranked(least_by_owner(owner, distances(test.name, value[:, None], centres), len(positive)))
+    scorer = Scorer(positive.astype("long"), np.array(settled), prices(len(positive)), 0, math.inf)
+    each = np.arange(len(positive), dtype="long").repeat(2).reshape(-1, 2)
+    scorer.thresholds(None, True, each, order, table, CENTRE_BITS * np.arange(len(centres), dtype=float))
+    for _, column, low, high, *_ in scorer.last.take():
+        test = threshold_goal(test, low, high, float(centres[column]))
+    return Clause(clause.head, (*before, test, *after))
 
 
 def _centres(test: Compound, owner: Array, value: Array, positive: Array) -> Array:
-    """The middle of the positives' accepted values, by range and by rank, and the present centre."""
+    """The middle of the positives' accepted values, by rank and by range, and the present centre."""
     apart = distances("near", value, test.args[1])
     nearest = apart == least_by_owner(owner, apart, len(positive))[owner]
     kept = value[nearest & positive[owner] & (apart <= test.args[2])]
-    middles = [(kept.min() + kept.max()) / 2, np.sort(kept)[len(kept) // 2]] if len(kept) else []
+    middles = [np.sort(kept)[len(kept) // 2], (kept.min() + kept.max()) / 2] if len(kept) else []
     return np.array([*middles, test.args[1]], float)

@@ -1,0 +1,280 @@
+# cython: language_level=3
+"""Scores every instance of a metarule against all the examples, and keeps the few worth going on from."""
+
+# mypy: disable-error-code="no-any-return"
+from heapq import heappush, heapreplace
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, log2  # type: ignore[import-not-found]
+
+NEGATIVE = 0
+POSITIVE = 1
+DECOY = 2  # and upwards, a label for each kind
+
+EVIDENCE = 0.7  # the weight of what decoys say, which is less than 1 since their kinds overlap
+MOST_WITNESSES = (
+    6  # further positives add no weight, or every true but needless test would be worth its length
+)
+KEPT = cython.declare(cython.int, 24)  # steps of one length, by each measure of promise
+HOPE = cython.declare(cython.double, 0.25)  # the weight of what a later goal may yet shed
+MAX_PRECISION_BITS = cython.declare(cython.double, 12.0)
+
+
+@cython.final
+@cython.cclass
+class Shortlist:
+    """The steps with the lowest scores."""
+
+    entries: list[Any]
+    size: cython.Py_ssize_t
+    worst: cython.double
+    offered: cython.long
+
+    def __init__(self, size: int, worst: float = float("inf")) -> None:
+        self.entries, self.size, self.worst, self.offered = [], size, worst, 0
+
+    @cython.cfunc
+    def add(self, score: cython.double, step: object) -> None:
+        self.offered += 1
+        (heapreplace if len(self.entries) == self.size else heappush)(
+            self.entries, (-score, -self.offered, step)
+        )
+        if len(self.entries) == self.size:
+            self.worst = -self.entries[0][0]
+
+    def take(self) -> list[Any]:
+        """Those added since the last call, best first."""
+        steps, self.entries = [step for _, _, step in sorted(self.entries, reverse=True)], []
+        return steps
+
+
+@cython.final
+@cython.cclass
+class Scorer:
+    """Weighs the steps of a search for one clause.
+
+    A step is a tuple: its `source`, its column, the interval in which its threshold may lie, its length
+    in bits, the bits that its errors and vagueness add, and the positives and negatives that it covers.
+    """
+
+    labels: cython.long[:]
+    price: cython.double[:]
+    decoys: cython.double[:]
+    wanted: cython.long
+    admitted: cython.long
+    fewest: cython.long
+    odds: cython.double
+    spent: cython.double
+    positives: cython.long
+    evidence: cython.double
+    unexplained: cython.double
+    source: object
+    finished: cython.bint
+    promising: dict[int, tuple[Shortlist, Shortlist]]
+    last = cython.declare(Shortlist, visibility="readonly")  # the best clause with which to end the theory
+    gainful = cython.declare(Shortlist, visibility="readonly")  # the best with which to go on
+
+    def __init__(self, labels: Any, covered: Any, price: Any, spent: float, bound: float) -> None:
+        """`covered` and `spent` are the examples and bits of the earlier clauses; `price` is by errors."""
+        self.labels, self.price, self.spent = labels, price, spent
+        self.wanted = np.count_nonzero((labels == POSITIVE) & ~covered)
+        self.admitted = np.count_nonzero((labels == NEGATIVE) & covered)
+        self.odds = self.wanted / max(np.count_nonzero((labels < DECOY) & ~covered), 1)
+        self.decoys = np.bincount(labels[covered], minlength=labels.max() + 1).astype(float)[DECOY:]
+        self.positives = np.count_nonzero(labels == POSITIVE)
+        self.evidence = EVIDENCE * min(1, MOST_WITNESSES / float(self.positives))
+        self.unexplained = self.evidence * np.log2(1 + np.bincount(labels)[DECOY:]).sum()
+        self.fewest = 2 if spent and self.positives > 4 else 1  # else it would learn single examples by rote
+        self.promising = {}
+        self.last, self.gainful = Shortlist(1, bound), Shortlist(1, 0)
+
+    @cython.ccall
+    def could_win(self, bits: cython.double, p: cython.long) -> cython.bint:
+        """Whether a proof could lead to the best theory, were it to shed every negative for nothing."""
+        lost: cython.double = (
+            self.price[self.admitted + self.wanted - p] + (self.wanted - p) * self.unexplained
+        )
+        another: cython.double = self.price[self.admitted] + bits - self.spent
+        return p >= self.fewest and bits + min(lost, another) < self.last.worst
+
+    @cython.cfunc
+    def gain(self, p: cython.long, n: cython.long) -> cython.double:
+        """FOIL gain: the bits saved on the positives that are still covered."""
+        return p * log2(p / (self.odds * (p + n)))
+
+    @cython.cfunc
+    def vagueness(self, counts: cython.long[:, :], column: cython.Py_ssize_t) -> cython.double:
+        """The bits that it takes to pick out a positive from all else that the theory would accept."""
+        total: cython.double = 0.0
+        kind: cython.Py_ssize_t
+        for kind in range(len(self.decoys)):
+            total += log2(1 + self.decoys[kind] + counts[2 + kind, column])
+        return total
+
+    def take(self, length: int) -> list[list[Any]]:
+        """The most promising steps of one length, by each measure."""
+        return [shortlist.take() for shortlist in self.promising.pop(length, ())]
+
+    @cython.cfunc
+    def weigh(
+        self,
+        place: tuple[cython.Py_ssize_t, cython.double, cython.double],
+        bits: cython.double,
+        vague: cython.double,
+        p: cython.long,
+        n: cython.long,
+    ) -> None:
+        careful: Shortlist
+        greedy: Shortlist
+        column, low, high = place
+        lost: cython.long = self.wanted - p
+        floor: cython.double = self.price[self.admitted + lost] + lost * self.unexplained
+        vague *= self.evidence * (self.positives - lost)
+        extra: cython.double = self.price[self.admitted + lost + n] + lost * self.unexplained + vague
+        gain: cython.double = self.gain(p, n)
+        if self.finished:
+            if bits + extra < self.last.worst:
+                self.last.add(bits + extra, (self.source, column, low, high, bits, extra, p, n))
+            # A clause to go on from must be nearly pure, since no later one can shed its negatives.
+            loss: cython.double = n + (bits - self.spent + vague) / self.price[1] - gain
+            if loss < self.gainful.worst:
+                self.gainful.add(loss, (self.source, column, low, high, bits, extra, p, n))
+        if (n or vague or not self.finished) and self.could_win(bits + 1, p):
+            if int(bits) not in self.promising:
+                self.promising[int(bits)] = Shortlist(KEPT), Shortlist(KEPT)
+            careful, greedy = self.promising[int(bits)]
+            score: cython.double = floor + HOPE * (extra - floor) + bits
+            if score < careful.worst:
+                careful.add(score, (self.source, column, low, high, bits, extra, p, n))
+            score = bits + vague - 2 * gain
+            if score < greedy.worst:
+                greedy.add(score, (self.source, column, low, high, bits, extra, p, n))
+
+    def tests(
+        self,
+        source: object,
+        finished: bool,
+        rows: cython.long[:, :],
+        holds: cython.uchar[:, ::1],
+        bits: cython.double[:],
+        filters: cython.bint,
+    ) -> None:
+        """Weighs each column of `holds`. A row is an example and its question, and `rows` is sorted.
+
+        If the tests are mere `filters`, one that every row passes is no step at all.
+        """
+        self.source, self.finished = source, finished
+        width: cython.Py_ssize_t = holds.shape[1]
+        counts: cython.long[:, :] = np.zeros((len(self.decoys) + 4, width), "long")
+        some: cython.Py_ssize_t = len(self.decoys) + 2  # whether a row of this example has passed
+        passed: cython.Py_ssize_t = some + 1
+        row: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        for row in range(rows.shape[0]):
+            for column in range(width):
+                counts[some, column] |= holds[rows[row, 1], column]
+                counts[passed, column] += holds[rows[row, 1], column]
+            if row + 1 == rows.shape[0] or rows[row + 1, 0] != rows[row, 0]:
+                label: cython.long = self.labels[rows[row, 0]]
+                for column in range(width):
+                    counts[label, column] += counts[some, column]
+                    counts[some, column] = 0
+        for column in range(width):
+            idle: cython.bint = filters and counts[passed, column] == rows.shape[0]
+            if not idle and self.could_win(bits[column], counts[1, column]):
+                vague: cython.double = self.vagueness(counts, column)
+                self.weigh((column, 0.0, 0.0), bits[column], vague, counts[1, column], counts[0, column])
+
+    def thresholds(
+        self,
+        source: object,
+        finished: bool,
+        rows: cython.long[:, :],
+        order: cython.long[:, :],
+        ranked: cython.double[:, :],
+        bits: cython.double[:],
+    ) -> None:
+        """Weighs the best cuts of some distances. Each row of `ranked` is sorted, and `order` names its questions.
+
+        A cut costs more the narrower the gap that it must lie in. Decoys have no say in a number.
+        """
+        self.source, self.finished = source, finished
+        first: cython.long[:] = np.full(order.shape[1], -1, "long")  # with `after`, the rows of each question
+        after: cython.long[:] = np.empty(rows.shape[0], "long")
+        seen: cython.long[:] = np.full(len(self.labels), -1, "long")
+        counts: cython.long[:, :] = np.zeros((len(self.decoys) + 2, 1), "long")
+        row: cython.Py_ssize_t
+        for row in range(rows.shape[0]):
+            counts[self.labels[rows[row, 0]], 0] += row == 0 or rows[row - 1, 0] != rows[row, 0]
+            if self.labels[rows[row, 0]] < 2:
+                after[row], first[rows[row, 1]] = first[rows[row, 1]], row
+        # For each measure, the best cut: its score, column, interval, bits, positives and negatives.
+        best: cython.double[:, :] = np.full((3, 7), np.inf)
+        column: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        for column in range(order.shape[0]):
+            p: cython.long = 0
+            n: cython.long = 0
+            low: cython.double = -INFINITY
+            spread: cython.double = _spread(ranked, column)
+            for at in range(order.shape[1]):
+                high: cython.double = ranked[column, at]
+                if high == INFINITY:
+                    break
+                row = first[order[column, at]]
+                while row >= 0:
+                    if seen[rows[row, 0]] != column:
+                        seen[rows[row, 0]] = column
+                        if (
+                            self.labels[rows[row, 0]] == 0
+                            and high - low > 1e-6
+                            and self.could_win(bits[column], p)
+                        ):
+                            precision: cython.double = min(log2(spread / (high - low)), MAX_PRECISION_BITS)
+                            self.compare(best, (column, low, high), bits[column] + precision, p, n)
+                        p, n, low = p + self.labels[rows[row, 0]], n + 1 - self.labels[rows[row, 0]], high
+                    row = after[row]
+        self.weigh_best(best, self.vagueness(counts, 0))
+
+    @cython.cfunc
+    def compare(
+        self,
+        best: cython.double[:, :],
+        place: tuple[cython.Py_ssize_t, cython.double, cython.double],
+        bits: cython.double,
+        p: cython.long,
+        n: cython.long,
+    ) -> None:
+        lost: cython.double = self.price[self.admitted + self.wanted - p]
+        errors: cython.double = self.price[self.admitted + self.wanted - p + n]
+        way: cython.int
+        for way in range(3):
+            score: cython.double = (
+                errors if way == 0 else lost + HOPE * (errors - lost) if way == 1 else -2 * self.gain(p, n)
+            )
+            if bits + score < best[way, 0]:
+                best[way, 0], best[way, 1], best[way, 2], best[way, 3] = (
+                    bits + score,
+                    place[0],
+                    place[1],
+                    place[2],
+                )
+                best[way, 4], best[way, 5], best[way, 6] = bits, p, n
+
+    @cython.cfunc
+    def weigh_best(self, best: cython.double[:, :], vague: cython.double) -> None:
+        way: cython.int
+        for way in range(3):
+            if best[way, 0] < INFINITY and (way == 0 or best[way, 4] != best[way - 1, 4]):
+                place = int(best[way, 1]), best[way, 2], best[way, 3]
+                self.weigh(place, best[way, 4], vague, int(best[way, 5]), int(best[way, 6]))
+
+
+@cython.cfunc
+def _spread(ranked: cython.double[:, :], column: cython.Py_ssize_t) -> cython.double:
+    last: cython.Py_ssize_t = ranked.shape[1] - 1
+    while last and ranked[column, last] == INFINITY:
+        last -= 1
+    return ranked[column, last] - ranked[column, 0]
