@@ -68,7 +68,7 @@ def _accuracy(theory: Theory, name: str, examples: Labelled) -> float:
 
 
 def _paper(folder: Path) -> Iterator[list[object]]:
-    """Accuracy is through the two commands. As in the paper, the right triangle is given the learned triangle."""
+    """Accuracy is through the two commands. As in the paper, a right triangle builds on `triangle`."""
     for name, (source, label, published) in PAPER.items():
         rows, right, seconds = _truth(source), [], []
         seen = {row["file"]: find_shapes(read_image(Path(row["file"]))) for row in rows}

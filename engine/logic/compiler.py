@@ -6,8 +6,8 @@ from typing import Any
 
 from ..errors import FovealError
 from . import machine
-from .library import AGGREGATES, FUNCTIONS, LIBRARY, TESTS, Answers, Primitive, Row, make_list, number
-from .machine import Applied, Branch, Call, Match, Rule, Source, Step, Value, Variable
+from .library import AGGREGATES, FUNCTIONS, LIBRARY, TESTS, Answers, Primitive, Row, make_list
+from .machine import Applied, Branch, Call, Match, Rule, Source, Step, Value, Variable, number
 from .terms import CONTROL, Clause, Compound, Key, Term, Var, calls, conjuncts, show, show_atom, variables
 
 MAX_STEPS = 200_000  # in a whole compiled program
@@ -209,7 +209,11 @@ class _ClauseCompiler:
         return start
 
     def call(self, goal: Compound) -> Step:
-        needs = self.program.primitives[goal.key].needs if goal.key in self.program.primitives else ()
+        primitive = self.program.primitives.get(goal.key)
+        if primitive and primitive.field and self.is_known(goal.args[0]):
+            subject, result = (*goal.args, True)[:2]
+            return machine.Read(primitive.field, self.value(subject), self.pattern(result))
+        needs = primitive.needs if primitive else ()
         known = tuple(place in needs or self.is_known(arg) for place, arg in enumerate(goal.args))
         inputs = [self.value(arg if given else None) for arg, given in zip(goal.args, known, strict=True)]
         source = self.program.source(goal.key, known, self.counted)
@@ -218,9 +222,7 @@ class _ClauseCompiler:
     def special(self, goal: Compound) -> Step:
         left, right = goal.args
         if goal.name in TESTS:
-            return Match(
-                Applied(TESTS[goal.name], [self.arithmetic(left), self.arithmetic(right)]), Value(True)
-            )
+            return machine.Compare(TESTS[goal.name], self.arithmetic(left), self.arithmetic(right))
         if goal.name in IDENTITY:
             return Match(
                 Applied(machine.same, [self.value(left), self.value(right)]), Value(IDENTITY[goal.name])

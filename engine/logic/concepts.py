@@ -29,7 +29,7 @@ UNLEARNED = {("centre", 3), ("in_zone", 2), ("side_length", 2)}
 # What a primitive adds to the length of a rule: the less often people mean it, the more. Others add 2 bits.
 EXTRA_BITS = {
     **dict.fromkeys(("shape", "sides", "colour", "is_ellipse", "irregularity", "angle"), 0),
-    **dict.fromkeys(("contains", "inside", "supports", "on", "touching", "same_shape", "same_colour"), 0),
+    **dict.fromkeys(("contains", "inside", "supports", "on", "touching", "same_colour"), 0),
     **dict.fromkeys(("equal_pairs", "parallel_pairs", "tilt", "balance", "merges_to", "proportion"), 4),
 }
 TIE_BITS = 1e-5

@@ -11,7 +11,7 @@ from random import Random
 from ..shapes.values import Polygon, Shape, Shapes
 from .geometry import Figure
 
-COPIES = 36  # of each kind
+COPIES = 60  # of each kind
 MAX_SHAPES = 400  # in all the copies of one kind
 
 
@@ -33,7 +33,9 @@ def _recoloured(figure: Figure, pool: Sequence[Figure], random: Random) -> Shape
 
 
 def _reformed(figure: Figure, pool: Sequence[Figure], random: Random) -> Shape:
-    return _fitted(random.choice(pool), figure.size, figure, figure.shape)
+    sides = random.choice(list(dict.fromkeys(other.sides for other in pool)))
+    form = random.choice([other for other in pool if other.sides == sides])
+    return _fitted(form, figure.size, figure, figure.shape)
 
 
 def _moved(figure: Figure, pool: Sequence[Figure], random: Random) -> Shape:

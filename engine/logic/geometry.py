@@ -1,22 +1,26 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False, infer_types=True
+# mypy: disable-error-code="import-not-found, no-any-return"
 """The measurements behind the primitives: of one shape, and between two. Angles are in degrees."""
 
-# mypy: disable-error-code="no-any-return"
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import atan2, cos, fabs, sin, sqrt  # type: ignore[import-not-found]
+from cython.cimports.libc.math import atan2, cos, fabs, sin, sqrt
 
 from ..shapes.values import Polygon, Shapes
+
+if not cython.compiled:  # the .pxd file says what these are to the compiler
+    Points: TypeAlias = Any
+    Table: TypeAlias = Any
 
 DEGREES = cython.declare(cython.double, 57.29577951308232)
 TINY = cython.declare(cython.double, 1e-9)
 PARALLEL = cython.declare(cython.double, 0.105)  # the sine of 6 degrees
 EQUAL = cython.declare(cython.double, 0.06)  # the share by which equal sides may differ
 LARGER = cython.declare(cython.double, 1.1)  # the ratio of sizes at which a difference is plain to see
-ROUND_POINTS = 32  # in the outline that stands for an ellipse
+ROUND_POINTS = cython.declare(cython.int, 32)  # in the outline that stands for an ellipse
 
 
 @cython.cfunc
@@ -47,13 +51,13 @@ class Figure:
     top: cython.double
     bottom: cython.double
     count: cython.Py_ssize_t
-    points: list[list[float]]
+    points: Points
 
     def __init__(self, shape: Any, number: int) -> None:
         self._shape, self.number = shape, number
         self.is_polygon = isinstance(shape, Polygon)
-        self.points = np.asarray(shape.vertices, float).tolist() if self.is_polygon else _outline(shape)
-        self.count = len(self.points)
+        self.points = np.asarray(shape.vertices, float) if self.is_polygon else _outline(shape)
+        self.count = self.points.shape[0]
         turning: cython.double = self._locate()
         if self.is_polygon:
             self._measure_corners(turning)
@@ -63,8 +67,8 @@ class Figure:
 
     @cython.cfunc
     def at(self, index: cython.Py_ssize_t) -> tuple[cython.double, cython.double]:
-        point: list[float] = self.points[index % self.count]
-        return point[0], point[1]
+        index = index if index < self.count else 0
+        return self.points[index, 0], self.points[index, 1]
 
     @cython.cfunc
     def side(self, index: cython.Py_ssize_t) -> tuple[cython.double, cython.double, cython.double]:
@@ -119,6 +123,14 @@ class Figure:
     @property
     def shape(self) -> Any:
         return self._shape
+
+    @property
+    def colour(self) -> str:
+        return self._shape.colour
+
+    @property
+    def is_outline(self) -> bool:
+        return bool(self._shape.stroke)
 
     @property
     def is_ellipse(self) -> bool:
@@ -190,7 +202,9 @@ class Figure:
 
         Edges AB and BC merge when (AB + BC) / AC - 1 is within the bound, the flattest corner first.
         """
-        corners = [complex(x, y) for x, y in self.points] if self.is_polygon else []
+        corners = (
+            [complex(self.at(i)[0], self.at(i)[1]) for i in range(self.count)] if self.is_polygon else []
+        )
         found = [(len(corners), 0.0)] if corners else []
         while len(corners) > 3:
             ring = [corners[len(corners) - 1], *corners, corners[0]]
@@ -221,18 +235,20 @@ class Figure:
 
 
 @cython.cfunc
-def _outline(ellipse: Any) -> list[list[float]]:
+def _outline(ellipse: Any) -> Any:
     x: cython.double = ellipse.centre[0]
     y: cython.double = ellipse.centre[1]
     a: cython.double = ellipse.axes[0]
     b: cython.double = ellipse.axes[1]
     turn: cython.double = ellipse.angle / DEGREES
-    points = []
+    outline = np.empty((ROUND_POINTS, 2))
+    points: Table = outline
     for index in range(ROUND_POINTS):
         phase: cython.double = index * 360 / DEGREES / ROUND_POINTS
         u, v = a * cos(phase), b * sin(phase)
-        points.append([x + u * cos(turn) - v * sin(turn), y + u * sin(turn) + v * cos(turn)])
-    return points
+        points[index, 0] = x + u * cos(turn) - v * sin(turn)
+        points[index, 1] = y + u * sin(turn) + v * cos(turn)
+    return outline
 
 
 def figures_of(shapes: Shapes) -> list[Figure]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from .compiler import IDENTITY, SPECIAL, Program, aggregation
-from .library import AGGREGATES, FUNCTIONS, TESTS, Row, make_list, number
-from .machine import RunawayError, same
+from .library import AGGREGATES, FUNCTIONS, TESTS, Row, make_list
+from .machine import RunawayError, number, same
 from .terms import Clause, Compound, Key, Term, Var, conjuncts, variables
 
 MAX_GOALS = 1_000_000

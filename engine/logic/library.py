@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from .machine import near, number
 from .parser import MAX_NUMBER
 from .terms import Key, show
 
@@ -21,18 +22,14 @@ class Primitive(Struct, frozen=True):
 
     `answers` takes the world and the arguments, with None for each that is unknown, and returns rows that
     include all that match. `needs` lists the arguments that must be known. `words` says it in English.
+    `field` is a quicker way to the same answer: a type, and its attribute that holds the second argument
+    (None for no answer) or, if there is only one argument, whether the predicate is true.
     """
 
     answers: Answers
     words: str
     needs: tuple[int, ...] = ()
-
-
-def number(value: Any) -> Any:
-    """A value that is about to be used in arithmetic."""
-    if type(value) is float or type(value) is int:
-        return value
-    raise ValueError(f"{show(value)[:40]} is not a number")
+    field: tuple[type, str] | None = None
 
 
 def make_list(*parts: Any) -> Row:
@@ -65,10 +62,6 @@ def _modulo(a: Any, b: Any) -> Any:
     return a % b
 
 
-def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    return lambda a, b: test(number(a), number(b))
-
-
 _ARITHMETIC: dict[Key, Callable[..., Any]] = {
     ("+", 2): operator.add,
     ("-", 2): operator.sub,
@@ -82,13 +75,13 @@ _ARITHMETIC: dict[Key, Callable[..., Any]] = {
     ("max", 2): max,
 }
 FUNCTIONS = {key: _bounded(function) for key, function in _ARITHMETIC.items()}
-TESTS = {
-    "<": _comparison(operator.lt),
-    ">": _comparison(operator.gt),
-    "=<": _comparison(operator.le),
-    ">=": _comparison(operator.ge),
-    "=:=": _comparison(operator.eq),
-    "=\\=": _comparison(operator.ne),
+TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    ">": operator.gt,
+    "=<": operator.le,
+    ">=": operator.ge,
+    "=:=": operator.eq,
+    "=\\=": operator.ne,
 }
 # Each takes the rows that a goal gave, and returns a list of its result, or an empty one if it has none.
 AGGREGATES: dict[str, Callable[[list[Row]], Row]] = {
@@ -106,10 +99,6 @@ def _items(value: Any) -> Row:
     return value
 
 
-def _near(_: Any, args: Row) -> list[Row]:
-    return [args] if abs(number(args[0]) - number(args[1])) <= number(args[2]) else []
-
-
 def _deviation_within(_: Any, args: Row) -> list[Row]:
     values = [number(value) for value in _items(args[0])]
     if not values:
@@ -125,7 +114,7 @@ LIBRARY: dict[Key, Primitive] = {
     ("false", 0): Primitive(lambda _, args: [], "never"),
     ("member", 2): Primitive(lambda _, args: [(x, args[1]) for x in _items(args[1])], "{0} is in {1}", (1,)),
     ("length", 2): Primitive(lambda _, args: [(args[0], len(_items(args[0])))], "{0} has {1} items", (0,)),
-    ("near", 3): Primitive(_near, "{0} is within {2} of {1}", (0, 1, 2)),
+    ("near", 3): Primitive(near, "{0} is within {2} of {1}", (0, 1, 2)),
     ("deviation_within", 2): Primitive(_deviation_within, "the deviation of {0} is at most {1}", (0, 1)),
 }
 

@@ -1,4 +1,5 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False, infer_types=True
+# mypy: disable-error-code="no-any-return"
 """What a theory is compiled into: chains of steps that work on a frame of values.
 
 The compiler knows which variables have values at each goal, so there is no unification and nothing to undo.
@@ -13,6 +14,7 @@ from typing import Any
 import cython
 
 from ..errors import FovealError
+from .terms import show
 
 MAX_DEPTH = 200  # of calls within calls
 MAX_WORK = 10_000_000  # solutions tried for one picture
@@ -41,6 +43,18 @@ def _typed(value: object) -> object:
     if type(value) is tuple:
         return tuple([_typed(item) for item in value])
     return value
+
+
+@cython.ccall
+def number(value: Any) -> Any:
+    """A value that is about to be used in arithmetic."""
+    if type(value) is float or type(value) is int:
+        return value
+    raise ValueError(f"{show(value)[:40]} is not a number")
+
+
+def near(_: object, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    return [args] if abs(number(args[0]) - number(args[1])) <= number(args[2]) else []
 
 
 def same(a: object, b: object) -> bool:
@@ -191,10 +205,15 @@ class Source:
 
     @cython.ccall
     def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        rows: list[tuple[Any, ...]] = self.function(run.world, args)
-        return rows
+        return self.function(run.world, args)
+
+    @cython.cfunc
+    def holds(self, run: Run, args: tuple[Any, ...], scratch: list[Any]) -> cython.bint:
+        """For a question that is asked only once, with every argument known."""
+        return len(self.answers(run, args)) > 0
 
 
+@cython.final
 @cython.cclass
 class Rule:
     """One clause, for one pattern of known arguments. Its answers collect in the frame's first place."""
@@ -204,8 +223,8 @@ class Rule:
     size: cython.Py_ssize_t
     where: str
 
-    def __init__(self, head: list[Value], first: Step, size: int, where: str) -> None:
-        self.head, self.first, self.size, self.where = head, first, size, where
+    def __init__(self, head: list[Value], start: Step, size: int, where: str) -> None:
+        self.head, self.first, self.size, self.where = head, start.next, size, where
 
     @cython.ccall
     def solve(self, run: Run, args: tuple[Any, ...], found: list[tuple[Any, ...]]) -> cython.bint:
@@ -238,7 +257,7 @@ class Procedure(Source):
             how = "calls itself with the same arguments" if known else f"goes over {MAX_DEPTH} calls deep"
             raise RunawayError(f"{self.name} {how}: runaway recursion.")
         if known is not None:
-            return known  # type: ignore[no-any-return]
+            return known
         found = []
         run.known[key] = _RUNNING
         run.depth += 1
@@ -250,6 +269,14 @@ class Procedure(Source):
             found = list({_typed(row): row for row in found}.values())
         run.known[key] = found
         return found
+
+    @cython.cfunc
+    def holds(self, run: Run, args: tuple[Any, ...], scratch: list[Any]) -> cython.bint:
+        rule: Rule
+        for rule in self.rules:  # noqa: SIM110
+            if rule.solve(run, args, scratch):
+                return True
+        return False
 
 
 @cython.cclass
@@ -294,6 +321,45 @@ class Match(Step):
         value = self.value.get(frame)
         run.work += len(value) if type(value) is tuple else 1
         return self.pattern.match(value, frame) and self.next.go(frame, run)
+
+
+@cython.cclass
+class Read(Step):
+    """A call of a primitive that is one field of a known thing. It needs no rows."""
+
+    kind: type
+    field: str
+    subject: Value
+    pattern: Value
+
+    def __init__(self, field: tuple[type, str], subject: Value, pattern: Value) -> None:
+        (self.kind, self.field), self.subject, self.pattern = field, subject, pattern
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        subject = self.subject.get(frame)
+        value = getattr(subject, self.field) if type(subject) is self.kind else None
+        run.work += 1
+        return value is not None and self.pattern.match(value, frame) and self.next.go(frame, run)
+
+
+@cython.cclass
+class Compare(Step):
+    """Goes on if a test holds of two numbers."""
+
+    test: Any
+    left: Value
+    right: Value
+
+    def __init__(self, test: Callable[[Any, Any], bool], left: Value, right: Value) -> None:
+        self.test, self.left, self.right = test, left, right
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        run.work += 1
+        return self.test(number(self.left.get(frame)), number(self.right.get(frame))) and self.next.go(
+            frame, run
+        )
 
 
 @cython.cclass
@@ -361,8 +427,9 @@ def holding(run: Run, predicates: list[tuple[str, Source]], args: tuple[Any, ...
     """The names of the predicates that hold for some arguments."""
     source: Source
     names = []
+    scratch: list[Any] = []
     for name, source in predicates:
-        if source.answers(run, args):
+        if source.holds(run, args, scratch):
             names.append(name)
     return names
 

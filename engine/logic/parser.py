@@ -123,6 +123,9 @@ class _Parser:
                 left = Compound(",", (left, *self.arguments(depth)))
             else:
                 left = Compound(self.last.text, (left, self.term(right, depth)))
+        if self.next.kind in ("symbol", "bad") and self.next.text not in INFIX:
+            self.take()
+            raise self.unexpected("a known operator, a comma or a full stop")
         return left
 
     def arguments(self, depth: int) -> list[Term]:

@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from ..shapes.values import Shapes
 from . import geometry
-from .geometry import Answers, figures_of
+from .geometry import Answers, Figure, figures_of
 from .library import PORTABLE, Primitive
 from .terms import Compound, Key, show
 
@@ -13,30 +13,38 @@ def _of(attribute: str) -> Answers:
     return Answers(attrgetter(attribute))
 
 
+def _measure(attribute: str, words: str) -> Primitive:
+    return Primitive(_of(attribute).one, words, field=(Figure, attribute))
+
+
+def _flag(attribute: str, words: str) -> Primitive:
+    return Primitive(_of(attribute).flag, words, field=(Figure, attribute))
+
+
 # Where two fit the examples equally well, the learner takes the earlier.
 PROPERTIES: dict[Key, Primitive] = {
     ("shape", 1): Primitive(Answers(bool).flag, "{0} is a shape"),
-    ("sides", 2): Primitive(_of("sides").one, "{0} has {1} sides"),
-    ("is_polygon", 1): Primitive(_of("is_polygon").flag, "{0} is a polygon"),
-    ("is_ellipse", 1): Primitive(_of("is_ellipse").flag, "{0} is an ellipse"),
-    ("colour", 2): Primitive(_of("shape.colour").one, "{0} is {1}"),
-    ("is_convex", 1): Primitive(_of("is_convex").flag, "{0} is convex"),
-    ("is_outline", 1): Primitive(_of("shape.stroke").flag, "{0} is drawn as an outline"),
-    ("dents", 2): Primitive(_of("dents").one, "{0} has {1} inward corners"),
-    ("parallel_pairs", 2): Primitive(_of("parallel_pairs").one, "{0} has {1} pairs of parallel sides"),
-    ("equal_pairs", 2): Primitive(_of("equal_pairs").one, "{0} has {1} pairs of equal sides"),
-    ("irregularity", 2): Primitive(_of("irregularity").one, "the irregularity of {0} is {1}"),
+    ("sides", 2): _measure("sides", "{0} has {1} sides"),
+    ("is_polygon", 1): _flag("is_polygon", "{0} is a polygon"),
+    ("is_ellipse", 1): _flag("is_ellipse", "{0} is an ellipse"),
+    ("colour", 2): _measure("colour", "{0} is {1}"),
+    ("is_convex", 1): _flag("is_convex", "{0} is convex"),
+    ("is_outline", 1): _flag("is_outline", "{0} is drawn as an outline"),
+    ("dents", 2): _measure("dents", "{0} has {1} inward corners"),
+    ("parallel_pairs", 2): _measure("parallel_pairs", "{0} has {1} pairs of parallel sides"),
+    ("equal_pairs", 2): _measure("equal_pairs", "{0} has {1} pairs of equal sides"),
+    ("irregularity", 2): _measure("irregularity", "the irregularity of {0} is {1}"),
     ("angle", 2): Primitive(_of("angles").each, "an angle of {0}, in degrees, is {1}"),
-    ("angle_deviation", 2): Primitive(_of("angle_deviation").one, "the spread of the angles of {0} is {1}"),
-    ("side_deviation", 2): Primitive(_of("side_deviation").one, "the spread of the sides of {0} is {1}"),
-    ("proportion", 2): Primitive(_of("proportion").one, "the length of {0} over its width is {1}"),
-    ("size", 2): Primitive(_of("size").one, "the size of {0}, in pixels, is {1}"),
-    ("tilt", 2): Primitive(_of("tilt").one, "the tilt of {0}, in degrees, is {1}"),
-    ("balance", 2): Primitive(_of("balance").one, "the share of the height of {0} below its centre is {1}"),
+    ("angle_deviation", 2): _measure("angle_deviation", "the spread of the angles of {0} is {1}"),
+    ("side_deviation", 2): _measure("side_deviation", "the spread of the sides of {0} is {1}"),
+    ("proportion", 2): _measure("proportion", "the length of {0} over its width is {1}"),
+    ("size", 2): _measure("size", "the size of {0}, in pixels, is {1}"),
+    ("tilt", 2): _measure("tilt", "the tilt of {0}, in degrees, is {1}"),
+    ("balance", 2): _measure("balance", "the share of the height of {0} below its centre is {1}"),
     ("merges_to", 3): Primitive(_of("mergers").rows, "the bend to ignore for {0} to have {1} sides is {2}"),
     ("side_length", 2): Primitive(_of("side_lengths").each, "a side of {0}, in pixels, is {1}"),
-    ("angles", 2): Primitive(_of("angles").one, "the list of the angles of {0} is {1}"),
-    ("side_lengths", 2): Primitive(_of("side_lengths").one, "the list of the sides of {0} is {1}"),
+    ("angles", 2): _measure("angles", "the list of the angles of {0} is {1}"),
+    ("side_lengths", 2): _measure("side_lengths", "the list of the sides of {0} is {1}"),
     ("centre", 3): Primitive(Answers(lambda f: [(f.x, f.y)]).rows, "the centre of {0} is at {1}, {2}"),
     ("in_zone", 2): Primitive(_of("shape.zones").each, "{0} is in the zone {1}"),
 }

@@ -126,7 +126,10 @@ class _Search:
         finished = all(rule.optional) and all(later.optional for later in proof.agenda[goal + 1 :])
         rows, bits = proof.rows[:, : goal + 2 : goal + 1], proof.bits + block.bits
         if rule.threshold:
-            self.scorer.thresholds((proof, goal, rule), finished, rows, block.order, block.table, bits)
+            centred = rule.threshold.name == "near"
+            self.scorer.thresholds(
+                (proof, goal, rule), finished, rows, block.order, block.table, bits, centred
+            )
         else:
             filters = rule.is_filter and bool(proof.body)
             self.scorer.tests((proof, goal, rule), finished, rows, block.table, bits, filters)

@@ -24,7 +24,7 @@ P(A) :- Q(B, A), R(B).
 PREDICATE_BITS = 6
 VARIABLE_BITS = 2  # for each new thing that the rule goes on to describe
 CONTROL_BITS = 4  # a negation or a count
-THRESHOLD_BITS = {("=<", 2): 4, (">=", 2): 4, ("near", 3): 11}
+THRESHOLD_BITS = {("=<", 2): 4, (">=", 2): 4, ("near", 3): 7}
 MAX_UNKNOWNS = 4  # predicates in one metarule's body
 
 

@@ -1,13 +1,20 @@
 # cython: language_level=3
+# mypy: disable-error-code="import-not-found, no-any-return"
 """Scores every instance of a metarule against all the examples, and keeps the few worth going on from."""
 
-# mypy: disable-error-code="no-any-return"
 from heapq import heappush, heapreplace
-from typing import Any
+from typing import Any, TypeAlias
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, log2  # type: ignore[import-not-found]
+from cython.cimports.libc.math import INFINITY, log2
+
+if not cython.compiled:  # the .pxd file says what these are to the compiler
+    Integers: TypeAlias = Any
+    Counts: TypeAlias = Any
+    Reals: TypeAlias = Any
+    Table: TypeAlias = Any
+    Flags: TypeAlias = Any
 
 NEGATIVE = 0
 POSITIVE = 1
@@ -17,8 +24,10 @@ EVIDENCE = 0.7  # the weight of what decoys say, which is less than 1 since thei
 MOST_WITNESSES = (
     6  # further positives add no weight, or every true but needless test would be worth its length
 )
+FEW_DECOYS = cython.declare(cython.double, 3.0)  # fewer than this may be shed by luck
 KEPT = cython.declare(cython.int, 24)  # steps of one length, by each measure of promise
 HOPE = cython.declare(cython.double, 0.25)  # the weight of what a later goal may yet shed
+LOOSENESS_BITS = cython.declare(cython.double, 6.0)
 MAX_PRECISION_BITS = cython.declare(cython.double, 12.0)
 
 
@@ -59,9 +68,9 @@ class Scorer:
     in bits, the bits that its errors and vagueness add, and the positives and negatives that it covers.
     """
 
-    labels: cython.long[:]
-    price: cython.double[:]
-    decoys: cython.double[:]
+    labels: Integers
+    price: Reals
+    decoys: Reals
     wanted: cython.long
     admitted: cython.long
     fewest: cython.long
@@ -79,13 +88,13 @@ class Scorer:
     def __init__(self, labels: Any, covered: Any, price: Any, spent: float, bound: float) -> None:
         """`covered` and `spent` are the examples and bits of the earlier clauses; `price` is by errors."""
         self.labels, self.price, self.spent = labels, price, spent
-        self.wanted = np.count_nonzero((labels == POSITIVE) & ~covered)
-        self.admitted = np.count_nonzero((labels == NEGATIVE) & covered)
-        self.odds = self.wanted / max(np.count_nonzero((labels < DECOY) & ~covered), 1)
+        self.wanted = int(np.count_nonzero((labels == POSITIVE) & ~covered))
+        self.admitted = int(np.count_nonzero((labels == NEGATIVE) & covered))
+        self.odds = self.wanted / max(int(np.count_nonzero((labels < DECOY) & ~covered)), 1)
         self.decoys = np.bincount(labels[covered], minlength=labels.max() + 1).astype(float)[DECOY:]
-        self.positives = np.count_nonzero(labels == POSITIVE)
+        self.positives = int(np.count_nonzero(labels == POSITIVE))
         self.evidence = EVIDENCE * min(1, MOST_WITNESSES / float(self.positives))
-        self.unexplained = self.evidence * np.log2(1 + np.bincount(labels)[DECOY:]).sum()
+        self.unexplained = self.evidence * np.log2(1 + np.bincount(labels)[DECOY:] / FEW_DECOYS).sum()
         self.fewest = 2 if spent and self.positives > 4 else 1  # else it would learn single examples by rote
         self.promising = {}
         self.last, self.gainful = Shortlist(1, bound), Shortlist(1, 0)
@@ -105,12 +114,12 @@ class Scorer:
         return p * log2(p / (self.odds * (p + n)))
 
     @cython.cfunc
-    def vagueness(self, counts: cython.long[:, :], column: cython.Py_ssize_t) -> cython.double:
+    def vagueness(self, counts: Counts, column: cython.Py_ssize_t) -> cython.double:
         """The bits that it takes to pick out a positive from all else that the theory would accept."""
         total: cython.double = 0.0
         kind: cython.Py_ssize_t
         for kind in range(len(self.decoys)):
-            total += log2(1 + self.decoys[kind] + counts[2 + kind, column])
+            total += log2(1 + (self.decoys[kind] + counts[2 + kind, column]) / FEW_DECOYS)
         return total
 
     def take(self, length: int) -> list[list[Any]]:
@@ -156,9 +165,9 @@ class Scorer:
         self,
         source: object,
         finished: bool,
-        rows: cython.long[:, :],
-        holds: cython.uchar[:, ::1],
-        bits: cython.double[:],
+        rows: Counts,
+        holds: Flags,
+        bits: Reals,
         filters: cython.bint,
     ) -> None:
         """Weighs each column of `holds`. A row is an example and its question, and `rows` is sorted.
@@ -167,7 +176,7 @@ class Scorer:
         """
         self.source, self.finished = source, finished
         width: cython.Py_ssize_t = holds.shape[1]
-        counts: cython.long[:, :] = np.zeros((len(self.decoys) + 4, width), "long")
+        counts: Counts = np.zeros((len(self.decoys) + 4, width), "long")
         some: cython.Py_ssize_t = len(self.decoys) + 2  # whether a row of this example has passed
         passed: cython.Py_ssize_t = some + 1
         row: cython.Py_ssize_t
@@ -191,27 +200,29 @@ class Scorer:
         self,
         source: object,
         finished: bool,
-        rows: cython.long[:, :],
-        order: cython.long[:, :],
-        ranked: cython.double[:, :],
-        bits: cython.double[:],
+        rows: Counts,
+        order: Counts,
+        ranked: Table,
+        bits: Reals,
+        centred: cython.bint,
     ) -> None:
-        """Weighs the best cuts of some distances. Each row of `ranked` is sorted, and `order` names its questions.
+        """Weighs the best cuts of each sorted row of distances in `ranked`, whose questions are in `order`.
 
-        A cut costs more the narrower the gap that it must lie in. Decoys have no say in a number.
+        A cut costs more the narrower the gap that it must lie in and, if the distances are from a centre,
+        the more loosely the examples cluster there. Decoys have no say in a number.
         """
         self.source, self.finished = source, finished
-        first: cython.long[:] = np.full(order.shape[1], -1, "long")  # with `after`, the rows of each question
-        after: cython.long[:] = np.empty(rows.shape[0], "long")
-        seen: cython.long[:] = np.full(len(self.labels), -1, "long")
-        counts: cython.long[:, :] = np.zeros((len(self.decoys) + 2, 1), "long")
+        first: Integers = np.full(order.shape[1], -1, "long")  # with `after`, the rows of each question
+        after: Integers = np.empty(rows.shape[0], "long")
+        seen: Integers = np.full(len(self.labels), -1, "long")
+        counts: Counts = np.zeros((len(self.decoys) + 2, 1), "long")
         row: cython.Py_ssize_t
         for row in range(rows.shape[0]):
             counts[self.labels[rows[row, 0]], 0] += row == 0 or rows[row - 1, 0] != rows[row, 0]
             if self.labels[rows[row, 0]] < 2:
                 after[row], first[rows[row, 1]] = first[rows[row, 1]], row
         # For each measure, the best cut: its score, column, interval, bits, positives and negatives.
-        best: cython.double[:, :] = np.full((3, 7), np.inf)
+        best: Table = np.full((3, 7), np.inf)
         column: cython.Py_ssize_t
         at: cython.Py_ssize_t
         for column in range(order.shape[0]):
@@ -227,12 +238,9 @@ class Scorer:
                 while row >= 0:
                     if seen[rows[row, 0]] != column:
                         seen[rows[row, 0]] = column
-                        if (
-                            self.labels[rows[row, 0]] == 0
-                            and high - low > 1e-6
-                            and self.could_win(bits[column], p)
-                        ):
+                        if high - low > 1e-6 and self.could_win(bits[column], p):
                             precision: cython.double = min(log2(spread / (high - low)), MAX_PRECISION_BITS)
+                            precision += LOOSENESS_BITS * low / high if centred else 0
                             self.compare(best, (column, low, high), bits[column] + precision, p, n)
                         p, n, low = p + self.labels[rows[row, 0]], n + 1 - self.labels[rows[row, 0]], high
                     row = after[row]
@@ -241,7 +249,7 @@ class Scorer:
     @cython.cfunc
     def compare(
         self,
-        best: cython.double[:, :],
+        best: Table,
         place: tuple[cython.Py_ssize_t, cython.double, cython.double],
         bits: cython.double,
         p: cython.long,
@@ -264,7 +272,7 @@ class Scorer:
                 best[way, 4], best[way, 5], best[way, 6] = bits, p, n
 
     @cython.cfunc
-    def weigh_best(self, best: cython.double[:, :], vague: cython.double) -> None:
+    def weigh_best(self, best: Table, vague: cython.double) -> None:
         way: cython.int
         for way in range(3):
             if best[way, 0] < INFINITY and (way == 0 or best[way, 4] != best[way - 1, 4]):
@@ -273,7 +281,7 @@ class Scorer:
 
 
 @cython.cfunc
-def _spread(ranked: cython.double[:, :], column: cython.Py_ssize_t) -> cython.double:
+def _spread(ranked: Table, column: cython.Py_ssize_t) -> cython.double:
     last: cython.Py_ssize_t = ranked.shape[1] - 1
     while last and ranked[column, last] == INFINITY:
         last -= 1

@@ -35,7 +35,7 @@ def least_by_owner(owners: Array, values: Array, count: int) -> Array:
 
 
 def ranked(columns: Array) -> tuple[Array, Array]:
-    """For each column of distances, a row of its questions from nearest to furthest, and a row of those distances."""
+    """For each column, a row of its questions from nearest to furthest, and a row of their distances."""
     order = np.argsort(columns.T, axis=1).astype("long")
     return order, np.take_along_axis(columns.T, order, axis=1)
 
@@ -88,7 +88,15 @@ def _refit_goal(task: Task, clause: Clause, place: int, settled: list[bool]) -> 
     order, table = ranked(least_by_owner(owner, distances(test.name, value[:, None], centres), len(positive)))
     scorer = Scorer(positive.astype("long"), np.array(settled), prices(len(positive)), 0, math.inf)
     each = np.arange(len(positive), dtype="long").repeat(2).reshape(-1, 2)
-    scorer.thresholds(None, True, each, order, table, CENTRE_BITS * np.arange(len(centres), dtype=float))
+    scorer.thresholds(
+        None,
+        True,
+        each,
+        order,
+        table,
+        CENTRE_BITS * np.arange(len(centres), dtype=float),
+        test.name == "near",
+    )
     for _, column, low, high, *_ in scorer.last.take():
         test = threshold_goal(test, low, high, float(centres[column]))
     return Clause(clause.head, (*before, test, *after))

@@ -1,0 +1,2 @@
+ctypedef const double[:, :] Points
+ctypedef double[:, :] Table
