@@ -16,13 +16,16 @@ SERVICE_STATE = Path("/var/lib/foveal-hub")
 SERVICE_CONFIG = Path("/etc/foveal/hub.toml")
 STORE = "hub.db"
 
+Origin = Annotated[str, msgspec.Meta(pattern=r"\Ahttps?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?/?\Z")]
+
 
 class HubConfig(Settings, frozen=True):
-    """`host` and `port` are the web page's. Concepts are learned on top of `theory`."""
+    """`host`, `port` and `url` are the web page's. Concepts are learned on top of `theory`."""
 
     state: Path | None = None
     host: str = "127.0.0.1"
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8470
+    url: Origin | None = None
     theory: Path | None = None
     front_end: FrontEndName | None = None
     keep_days: Annotated[float, msgspec.Meta(gt=0, le=3650)] = 7

@@ -3,7 +3,11 @@
 from ...device.cli.base import CommandTable
 
 COMMANDS = {
+    "demo": "page:demo",
     "serve": "serve:serve",
+    "link": "page:link",
+    "password": "page:password",
+    "token": "page:token",
     "cameras": "cameras:cameras",
     "events": "cameras:events",
     "snapshot": "cameras:snapshot",

@@ -9,6 +9,7 @@ import click
 from ...device.cli.base import common_options
 from ...device.cli.options import front_end_option
 from ...engine.errors import FovealError
+from .page import needing_the_extra
 
 
 @click.command(short_help="Run the hub and its web page.")
@@ -25,14 +26,18 @@ def serve(broker: str | None, config: Path | None, state: Path | None, **options
     from ..assembly import open_hub
     from ..config import load_hub_config
 
+    with needing_the_extra():
+        from ..web.server import greeting, serving_page
+
     settings = load_hub_config(config, state, broker={"url": broker}, **options)
     if not settings.broker.url and (site := read_site(settings.folder)):
         settings = replace(settings, broker=site.broker)
     if not settings.broker.url:
         raise FovealError("The hub needs a broker. Give --broker URL, or run `foveal-hub setup` first.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until there is a loop to stop
-    with open_hub(settings) as hub:
+    with open_hub(settings) as hub, serving_page(hub) as admission:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: setattr(hub, "stopping", True))
         click.echo(f"The hub is running on {hub.folder}. Ctrl-C stops.", err=True)
+        click.echo(greeting(admission))
         hub.run()

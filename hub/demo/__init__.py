@@ -1,0 +1,1 @@
+"""`foveal-hub demo`: a broker, a hub and two cameras on one computer."""

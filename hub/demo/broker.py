@@ -1,0 +1,57 @@
+"""An embedded MQTT broker on loopback."""
+
+import asyncio
+import hmac
+import logging
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from amqtt.broker import Broker
+from amqtt.plugins.base import BaseAuthPlugin
+from amqtt.session import Session
+
+
+class OnePassword(BaseAuthPlugin):  # type: ignore[misc]
+    """The computer's other users can reach loopback too, and the faces may be real."""
+
+    @dataclass
+    class Config:
+        password: str = ""
+
+    async def authenticate(self, *, session: Session) -> bool:
+        return hmac.compare_digest((session.password or "").encode(), self.config.password.encode())
+
+
+@contextmanager
+def embedded_broker() -> Iterator[str]:
+    """Yields the broker's URL, which holds its password."""
+    for library in ("amqtt", "transitions"):  # they warn of every client that leaves
+        logging.getLogger(library).setLevel(logging.CRITICAL)
+    password = secrets.token_hex(16)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    settings = {
+        "listeners": {"default": {"type": "tcp", "bind": address}},
+        "plugins": {f"{__name__}.OnePassword": {"password": password}},
+    }
+
+    async def start() -> Broker:
+        broker = Broker(settings)
+        await broker.start()
+        return broker
+
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        broker = loop.run_until_complete(start())
+        thread = threading.Thread(target=loop.run_forever, name="broker", daemon=True)
+        thread.start()
+        try:
+            yield f"mqtt://demo:{password}@{address}"
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.run_until_complete(broker.shutdown())

@@ -1,0 +1,1 @@
+"""The hub's web page and JSON API. Both call the functions that the command line calls."""

@@ -1,0 +1,82 @@
+"""Serves the page from threads of the hub's own process."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, cast
+
+from waitress import wasyncore
+from waitress.server import create_server
+
+from ...engine.errors import FovealError
+from .addresses import is_loopback, page_url
+from .admission import Admission
+from .app import MAX_UPLOAD_BYTES, make_app
+
+if TYPE_CHECKING:
+    from ..hub import Hub
+
+log = logging.getLogger(__name__)
+
+THREADS = 8  # a snapshot holds one until its camera answers
+
+
+@contextmanager
+def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
+    """Yields the part that knows the page's address. With `any_port`, a port in use is no error."""
+    admission = cast(Admission, hub.parts["admission"])
+    try:
+        listener = _listen(hub.config.host, hub.config.port)
+    except FovealError:
+        if not any_port:
+            raise
+        listener = _listen(hub.config.host, 0)
+    admission.url = page_url(hub.config, listener.getsockname()[1])
+    if not is_loopback(hub.config.host):
+        log.warning("The page is open to the network, and is not encrypted. See docs/page.md for HTTPS.")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of crops always queues
+    channels: dict[int, Any] = {}
+    server: Any = create_server(
+        make_app(hub),
+        map=channels,
+        sockets=[listener],
+        threads=THREADS,
+        max_request_body_size=MAX_UPLOAD_BYTES,
+        channel_timeout=30,
+        asyncore_use_poll=True,
+        ident="foveal",
+    )
+    thread = threading.Thread(target=server.run, name="page", daemon=True)
+    thread.start()
+    try:
+        yield admission
+    finally:
+        server.task_dispatcher.shutdown(timeout=2)
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+        thread.join()
+
+
+def greeting(admission: Admission) -> str:
+    """Where the page is. Until there is a password it is a sign-in link, but never in the journal."""
+    if admission.has_password():
+        return f"Its page is at {admission.url}/"
+    if _is_journal():
+        return f"Its page is at {admission.url}/ and `foveal-hub link` prints a link that signs in."
+    return f"This link signs in to its page, for the next hour:\n\n    {admission.link()}\n"
+
+
+def _is_journal() -> bool:
+    """Whether systemd's journal takes standard output. A desktop's terminal inherits the variable."""
+    output = os.fstat(1)
+    return os.environ.get("JOURNAL_STREAM") == f"{output.st_dev}:{output.st_ino}"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise FovealError(f"The page cannot listen on {host}, port {port}: {cause}.") from None
