@@ -1,0 +1,108 @@
+"""Each page's time on a large hub, against its time on a hundredth of that."""
+
+import http.client
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Page, sync_playwright
+
+from foveal.hub.assembly import open_hub
+from foveal.hub.config import HubConfig
+from foveal.hub.web.server import serving_page
+
+from .harness import at_most, table
+from .page_data import fill, teach
+
+PEOPLE, CAMERAS, SIGHTINGS = 200, 1000, 100_000
+LIMIT = 3
+REQUESTS, LOADS = 60, 5
+
+
+class Site:
+    """A hub's page, signed in to both by a plain client and by a browser."""
+
+    def __init__(self, link: str, tab: Page, paths: dict[str, str]) -> None:
+        self.paths, self._tab, self._address = paths, tab, urlsplit(link).netloc
+        tab.goto(link)
+        self._cookie = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in tab.context.cookies())
+        tab.goto("about:blank")
+
+    def fetch(self, page: str) -> float:
+        """Milliseconds until the whole document has come."""
+        start, connection = time.perf_counter(), http.client.HTTPConnection(self._address)
+        connection.request("GET", self.paths[page], headers={"Cookie": self._cookie})
+        with connection.getresponse() as response:
+            assert response.read() and response.status == 200, (page, response.status)
+        connection.close()
+        return 1000 * (time.perf_counter() - start)
+
+    def load(self, page: str) -> float:
+        """Milliseconds until Chromium has drawn it, with every crop that is in view."""
+        self._tab.goto(f"http://{self._address}{self.paths[page]}")
+        spent = self._tab.evaluate("""async () => {
+            const inView = (image) => image.offsetParent && image.getBoundingClientRect().top < innerHeight;
+            await Promise.all([...document.images].filter(inView).map((image) => image.decode()));
+            await new Promise(requestAnimationFrame);
+            return performance.now();
+        }""")
+        self._tab.goto("about:blank")
+        return float(spent)
+
+
+@contextmanager
+def site(share: float, tab: Page) -> Iterator[Site]:
+    people, cameras, sightings = (round(count * share) for count in (PEOPLE, CAMERAS, SIGHTINGS))
+    with TemporaryDirectory() as folder, open_hub(HubConfig(state=Path(folder), port=0), online=False) as hub:
+        picture = teach(hub)
+        fill(hub, [f"Person {number}" for number in range(people)], cameras, sightings)
+        rollout = hub.parts["rollouts"].start()["number"]
+        paths = {
+            "Inbox": "/",
+            "People": "/people",
+            "People, searched": "/people?search=1",
+            "A person": f"/people/{hub.people.find('Person 0')}",
+            "Concepts": "/concepts",
+            "A concept": f"/concept?name=red+thing&picture={picture}",
+            "Cameras": "/cameras",
+            "Cameras, searched": "/cameras?search=1",
+            "A camera": f"/cameras/camera-0000?picture={picture}",
+            "Rollouts": "/rollouts",
+            "A rollout": f"/rollouts/{rollout}",
+            "Account": "/account",
+        }
+        with serving_page(hub) as admission:
+            yield Site(admission.link(), tab, paths)
+
+
+def compared(small: Callable[[], float], large: Callable[[], float], rounds: int) -> list[str]:
+    """The medians and their ratio. The two take turns, so a busy machine slows both alike."""
+    times = [(small(), large()) for _ in range(rounds + 1)][1:]
+    few, many = map(statistics.median, zip(*times, strict=True))
+    return [f"{few:.1f}", f"{many:.1f}", at_most(round(many / few, 2), LIMIT)]
+
+
+def run() -> None:
+    chromium = shutil.which("chromium") or sys.exit("This benchmark needs the program chromium.")
+    with ExitStack() as stack:
+        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=chromium)
+        small, large = (stack.enter_context(site(share, browser.new_page())) for share in (0.01, 1))
+        sizes = ("small, ms", "large, ms", "ratio")
+        table(
+            ["Page", *(f"{way}: {size}" for way in ("Document", "Drawn") for size in sizes)],
+            (
+                [
+                    page,
+                    *compared(partial(small.fetch, page), partial(large.fetch, page), REQUESTS),
+                    *compared(partial(small.load, page), partial(large.load, page), LOADS),
+                ]
+                for page in small.paths
+            ),
+        )

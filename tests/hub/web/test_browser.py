@@ -1,0 +1,171 @@
+"""The page in Chromium."""
+
+import re
+
+import cv2
+import numpy as np
+import psutil
+from playwright.sync_api import expect
+
+from benchmarks.page_data import fill
+from foveal.device.sources.demo import portrait
+from tests.mosquitto import Listener, eventually
+
+AWKWARD = "<b>Zoë</b> O'Neil {name} $& /+#"
+
+
+def link_from(running):
+    return running.until(lambda: re.search(r"http://127\.0\.0\.1:\S+", running.stdout))[0]
+
+
+def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_path):
+    def camera(name, source):
+        return start("foveal", "run", source, "--camera", name, "--broker", broker.url, "--fps", 5)
+
+    (config := tmp_path / "hub.toml").write_text('state = "hub"\nport = 0\ntrial = 0.5\n')
+    hub, door = (
+        start("foveal-hub", "serve", "--broker", broker.url, "--config", config),
+        camera("door", "demo"),
+    )
+    heard = Listener(broker.port, "foveal/+/events")
+    tab.goto(link_from(hub))
+    visitor = tab.get_by_role("article").first
+    expect(visitor).to_contain_text("at door")
+    visitor.get_by_label("Name").fill("Ada")
+    visitor.get_by_label("Name").press("Enter")
+    expect(tab.get_by_role("status")).to_contain_text("Named Ada.")
+
+    yard = camera("yard", "demo:2")
+    yard.until(lambda: any(event.get("name") == "Ada" for event in heard.json("foveal/yard/events")))
+    tab.goto(tab.url + "cameras/yard?type=face")
+    expect(tab.get_by_role("link", name="Ada").first).to_be_visible()
+
+    tab.get_by_role("link", name="Concepts").click()
+    tab.get_by_label("A new concept's name").fill("Warm part")
+    tab.get_by_role("button", name="Teach").click()
+    for number, name in enumerate(("door", "yard"), 1):
+        tab.get_by_label("Camera", exact=True).select_option(name)
+        tab.get_by_role("button", name="Snapshot").click()
+        expect(tab.get_by_role("figure")).to_have_count(number)
+    shapes = tab.get_by_role("figure").get_by_role("button", name=re.compile(": "))
+    labels = [shape.get_attribute("aria-label") for shape in shapes.all()]
+    wanted = next(colour for label in labels if (colour := label.split()[0]) in ("red", "blue", "green"))
+    for shape, label in zip(shapes.all(), labels, strict=True):
+        for answer in ("yes",) if label.startswith(wanted) else ("yes", "no"):
+            shape.click()
+            expect(shape).to_have_attribute("aria-label", re.compile(f": {answer}$"))
+    tab.get_by_role("button", name="Learn").click()
+    expect(tab.locator("#rule pre")).to_contain_text("'Warm part'(A) :-")
+    expect(tab.locator("#words")).not_to_be_empty()
+
+    tab.get_by_role("button", name="Roll out").click()
+    expect(tab.locator("#progress")).to_contain_text("2 of 2 cameras")
+    door.until(lambda: any("Warm part" in it.get("concepts", ()) for it in heard.json("foveal/door/events")))
+    tab.get_by_role("button", name="Roll back").click()
+    tab.get_by_role("dialog").get_by_role("button", name="Roll back").click()
+    expect(tab.get_by_role("main")).to_contain_text("Rolled back")
+    heard.close()
+
+
+def test_the_demo_recognises_somebody_in_two_actions_and_leaves_nothing(start, tab, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setenv("FOVEAL_MODELS", str(tmp_path))  # none there, as on a new install
+    demo = start("foveal-hub", "demo", "--port", 0)
+    tab.goto(link_from(demo))
+    expect(tab.get_by_label("Name").first).to_be_focused()
+    tab.keyboard.type("Ada")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_label("Recognised lately")).to_contain_text("Ada")
+    tab.get_by_label("Recognised lately").get_by_role("link").click()
+    for camera in ("front-door", "workshop"):
+        expect(tab.locator("#sightings")).to_contain_text(re.compile(rf"{camera}\s+[^,]+, \d+% sure"))
+
+    children = psutil.Process(demo.process.pid).children(recursive=True)
+    assert len(children) >= 2 and list(scratch.iterdir())
+    demo.process.send_signal(2)
+    assert demo.process.wait(60) == 0
+    eventually(lambda: not any(it.is_running() and it.status() != "zombie" for it in children))
+    assert not list(scratch.iterdir())
+    expect(tab.get_by_role("alert")).to_contain_text("does not answer")
+
+
+def test_the_inbox_from_the_keyboard(hub, admission, tab):
+    fill(hub, ["Ada"], cameras=2, sightings=100)
+    groups = hub.inbox.groups()
+    cards = [tab.locator(f"#group-{group['id']}") for group in groups]
+    tab.goto(admission.link())
+    tab.keyboard.press("j")
+    expect(cards[0]).to_be_focused()
+    for key in ("Tab", "Space"):
+        tab.keyboard.press(key)
+    cards[0].get_by_label("Name").focus()
+    tab.keyboard.type(AWKWARD[:5])
+    with tab.expect_response(tab.url):  # a refresh must not disturb what is half done
+        pass
+    tab.keyboard.type(AWKWARD[5:] + "\n")
+    expect(tab.get_by_role("status")).to_contain_text(f"Named {AWKWARD}.")
+    assert hub.people.get(hub.people.find(AWKWARD))["faces"] == len(groups[0]["faces"]) - 1
+    assert [groups[0]["faces"][0]] in [group["faces"] for group in hub.inbox.groups()]
+
+    expect(cards[1].get_by_label("Name")).to_be_focused()
+    for key, gone in (("Escape", False), ("x", True), ("u", False)):
+        tab.keyboard.press(key)
+        expect(cards[1]).to_have_count(0 if gone else 1)
+    tab.keyboard.press("u")
+    expect(cards[0]).to_be_visible()
+    assert hub.people.names() == ["Ada"]
+
+    suggested = next(card for card, group in zip(cards, groups, strict=True) if group["suggestion"])
+    suggested.press("y")
+    expect(tab.get_by_role("status")).to_contain_text("Named Ada.")
+
+
+def test_a_person_is_added_corrected_renamed_merged_and_forgotten(hub, admission, tab, tmp_path):
+    def submit(opener, **fields):
+        tab.get_by_role("button", name=opener).first.click()
+        for label, value in fields.items():
+            tab.get_by_role("dialog").get_by_label(label).fill(value)
+        tab.keyboard.press("Enter")
+
+    fill(hub, ["Ada"], cameras=1, sightings=10)
+    cv2.imwrite(str(alone := tmp_path / "alone.jpg"), portrait(1))
+    cv2.imwrite(str(pair := tmp_path / "pair.png"), np.hstack([portrait(1, 300), portrait(2, 300)]))
+    (notes := tmp_path / "notes.txt").write_text("no picture")
+    tab.goto(admission.link())
+    tab.keyboard.press("2")
+    tab.get_by_role("button", name="Add a person").click()
+    tab.get_by_role("dialog").get_by_label("Name").fill(AWKWARD)
+    tab.get_by_role("dialog").get_by_label("Photos").set_input_files([notes, alone, pair])
+    tab.get_by_role("dialog").get_by_role("button", name="Add").click()
+    tab.get_by_role("button", name="Face 1").click()
+    expect(tab.get_by_role("status")).to_contain_text("notes.txt")
+    tab.get_by_role("link", name=AWKWARD).click()
+    photos = tab.locator(".photos li")
+    expect(photos).to_have_count(2)
+
+    submit("It is…", Name="Cy")
+    expect(photos).to_have_count(1)
+    submit("Rename", name="Bo")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Bo")
+    submit("Merge", person="ada")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Ada")
+    expect(photos).to_have_count(6)
+    submit("Forget")  # Enter means Cancel
+    assert hub.people.names() == ["Ada", "Cy"]
+    tab.get_by_role("button", name="Forget").click()
+    tab.get_by_role("dialog").get_by_role("button", name="Forget").click()
+    expect(tab.get_by_role("status")).to_contain_text("Forgotten.")
+    assert hub.people.names() == ["Cy"]
+
+
+def test_no_page_is_wider_than_a_phone(hub, admission, tab):
+    fill(hub, ["W" * 128, AWKWARD], cameras=10, sightings=100)
+    hub.cameras.heard(long := "c" * 64)
+    hub.parts["rollouts"].start()
+    tab.set_viewport_size({"width": 320, "height": 640})
+    tab.goto(admission.link())
+    person, concept = f"/people/{hub.people.find('W' * 128)}", f"/concept?name={'w' * 100}"
+    for path in ("/", "/people", person, "/concepts", concept, "/cameras", f"/cameras/{long}", "/rollouts/1"):
+        tab.goto(admission.url + path)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 320, path
