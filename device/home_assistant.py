@@ -24,6 +24,7 @@ from .home_assistant_discovery import (
     entity_topic,
     key_of,
 )
+from .labels.ledger import Effect
 from .link import Link, Message
 from .model import Model
 from .protocol.topics import ONLINE
@@ -76,10 +77,12 @@ class HomeAssistant(Part):
         self._repeats = 0
         link.subscribe(birth_topic(prefix), self._on_birth)
         link.on_connect.append(self._on_connect)
-        self._labels.followers.append(lambda _effect: self._note_change())
+        self._labels.followers.append(self._on_labels)
 
-    def _note_change(self) -> None:
+    def _on_labels(self, effect: Effect) -> None:
         self._changed = True
+        if effect.erased:  # an event entity shows its last event, with the name, until there is another
+            self._fire("face", "erased", {})
 
     def _on_connect(self) -> None:
         self._discover_at = 0  # the link has waited its random moment already

@@ -8,11 +8,11 @@ from .ids import digest
 from .protocol.topics import HEALTH, STATUS, topic
 
 LEAF = "home-assistant"
-MAX_CONCEPTS = 400  # whose counts become entities, so that the message stays under the limit of any
+MAX_CONCEPTS = 250  # whose counts become entities, so that the message stays under the limit of any
 
 # For each event entity, the type that each phase becomes.
 EVENT_TYPES = {
-    "face": {"new": "arrived", "update": "recognised", "end": "left"},
+    "face": {"new": "arrived", "update": "recognised", "end": "left", "erased": "forgotten"},
     "shape": {"new": "appeared", "update": "changed", "end": "gone"},
     "scene": {"new": "began", "end": "ended"},
 }

@@ -68,8 +68,9 @@ class Dispatch(HubPart):
         camera, report = sender_of(message), decode(message.payload, Report, MAX_REPORT_BYTES)
         if camera not in self._reports and len(self._reports) >= MAX_CAMERAS:
             raise FovealError(f"The hub has {MAX_CAMERAS} cameras, which is its limit.")
-        self._reports[camera] = report
-        self._news.add(camera)
+        if self._reports.get(camera) != report:
+            self._reports[camera] = report
+            self._news.add(camera)
 
     def _on_ask(self, message: Message) -> None:
         camera, ask = sender_of(message), decode(message.payload, Ask, MAX_REPORT_BYTES)

@@ -134,10 +134,17 @@ class Plan:
 
     def job_for(self, camera: str, report: Report) -> Job | None:
         """None if the hub has nothing to say of what this camera runs."""
-        if latest := self._latest(camera):
-            job = self._db.value("SELECT job FROM rollouts WHERE number = ?", (latest,))
-            return msgspec.json.decode(job, type=Job)
-        return OWN if self._number_of(report.job) else None
+        latest, is_known = self._latest(camera), bool(self._number_of(report.job))
+        if latest is None:
+            return OWN if is_known else None
+        if not is_known and report.job not in (None, OWN.id) and self._state(latest, camera) == "done":
+            return None  # this hub was restored, and the camera has what it rolled out after the back-up
+        return msgspec.json.decode(self._db.value("SELECT job FROM rollouts WHERE number = ?", (latest,)), type=Job)
+
+    def _state(self, rollout: int, camera: str) -> str | None:
+        query = "SELECT state FROM targets WHERE rollout = ? AND camera = ?"
+        state: str | None = self._db.value(query, (rollout, camera))
+        return state
 
     def note(self, camera: str, report: Report) -> None:
         """Records how a camera says that it is getting on."""
@@ -238,6 +245,5 @@ class Plan:
         for camera in cameras:
             latest = self._latest(camera) or 0
             self._set(rollout, [camera], "replaced" if latest > rollout else "sent")
-            query = "SELECT state FROM targets WHERE rollout = ? AND camera = ?"
-            if latest < rollout and self._db.value(query, (latest, camera)) in ACTIVE:
+            if latest < rollout and self._state(latest, camera) in ACTIVE:
                 self._set(latest, [camera], "replaced")

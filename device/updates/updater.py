@@ -23,6 +23,7 @@ from .bundle import Bundle, decode_bundle, parcel_of
 log = logging.getLogger(__name__)
 
 ASK_AGAIN_SECONDS = 5
+REPORT_AGAIN_SECONDS = 60  # a broker whose queue is full drops messages without a word
 TRIAL_FRAMES = 10  # a trial proves nothing while the source is stalled
 FETCHES = 3  # of files that turn out not to match their hash
 
@@ -91,6 +92,7 @@ class Updater:
         self._challenge = new_id()
         self._refused: str | None = None
         self._reported: Report | None = None
+        self._reported_at = 0.0
         self._wanted: list[Parcel] | None = None  # the job's files that are not yet whole
         self._asked: tuple[Ask, float] | None = None
         self._spoiled = 0
@@ -103,7 +105,11 @@ class Updater:
             return
         if self.standing.state == "trying":
             self._note(exposed=True)
-        self._install_stored()
+        try:
+            self._install_stored()
+        except (FovealError, SystemExit, KeyboardInterrupt):
+            self.close()
+            raise
 
     def close(self) -> None:
         """After a clean stop, a trial starts again at the next run."""
@@ -128,7 +134,7 @@ class Updater:
             if order.job and order.job != self.standing.job:
                 self._take(order.job)
         except FovealError as error:
-            self._refused = str(error)[:MAX_REASON]
+            self._refused, self._reported = str(error)[:MAX_REASON], None
             raise
         self._challenge, self._refused = new_id(), None
 
@@ -165,8 +171,8 @@ class Updater:
             elif self._trial_frames >= TRIAL_FRAMES and now - self._trial_began >= standing.job.trial:
                 self._save(state="done", exposed=False)
                 self._tidy()
-        if (report := self._report()) != self._reported:
-            self._reported = report
+        if (report := self._report()) != self._reported or now - self._reported_at > REPORT_AGAIN_SECONDS:
+            self._reported, self._reported_at = report, now
             outgoing.append(Outgoing(REPORT, msgspec.json.encode(report), retain=True))
         return outgoing
 
@@ -260,16 +266,22 @@ class Updater:
         self._install_stored()
 
     def _install_stored(self) -> None:
-        """Falls back as far as the camera's own configuration, whose errors are raised."""
-        while parcel := self.standing.bundle:
+        """Falls back as far as the camera's own configuration. If that fails too, no bundle was to blame."""
+        standing, errors = self.standing, []
+        while parcel := standing.bundle:
             try:
-                return self._install(read_bundle(self._shelf, parcel))
+                self._install(read_bundle(self._shelf, parcel))
+                break
             except FovealError as error:
-                log.warning("The installed bundle cannot be used. %s", error)
-                # With no job to its name, the camera is ordered again, and fetches what is damaged.
-                lost = {} if self.standing.state == "failed" else {"job": None, "state": "done"}
-                self._note(bundle=self.standing.previous, previous=None, exposed=False, **lost)
-        return self._install(None)
+                errors.append(error)
+                standing = replace(standing, bundle=standing.previous, previous=None, exposed=False)
+        else:
+            self._install(None)
+        if errors:
+            log.warning("The installed bundle cannot be used. %s", errors[0])
+            self.standing = standing
+            # With no job to its name, the camera is ordered again, and fetches what is damaged.
+            self._note(**({} if standing.state == "failed" else {"job": None, "state": "done"}))
 
     def _tidy(self) -> None:
         """Deletes the files of all bundles but the one in use and the one before it."""

@@ -1,6 +1,7 @@
 """The commands that set a hub up, and let clients in and out."""
 
 import json
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,12 @@ def _state(config: Path | None, state: Path | None) -> Path:
 def _public_key(config: Path | None, state: Path | None) -> str:
     with hub_at(config, state) as call:
         return str(call("keys.public"))
+
+
+def _give_to_caller(path: Path) -> None:
+    """Whoever typed `sudo` must be able to copy the file on."""
+    if os.geteuid() == 0 and "SUDO_UID" in os.environ:
+        os.chown(path, int(os.environ["SUDO_UID"]), -1, follow_symlinks=False)
 
 
 def _take_effect(site: "Site", state: Path, on_own_broker: str) -> None:
@@ -135,6 +142,7 @@ def join(camera: str, out: Path | None, **where: Any) -> None:
                 file.write(text)
         except FileExistsError:
             raise FovealError(f"{out} exists. Move it away, or give another --out.") from None
+        _give_to_caller(out)
     click.echo(f"Copy {out} to the camera, and there run: foveal run SOURCE --config {shlex.quote(out.name)}")
     _take_effect(site, state, f"On your broker, add the user {camera} with the password in that file.")
 
@@ -156,6 +164,7 @@ def grant(name: str, role: "Role", as_json: bool, **where: Any) -> None:
         shown = {"url": site.url, "username": name, "password": site.admit(name, role)}
         if site.broker.ca_text and not as_json:
             Path(AUTHORITY_FILE).write_text(site.broker.ca_text)
+            _give_to_caller(Path(AUTHORITY_FILE))
             shown["authority"] = AUTHORITY_FILE
     if as_json:
         print_json(shown | {"role": role, "ca_text": site.broker.ca_text})

@@ -249,13 +249,14 @@ def test_secrets_are_private_and_passwords_are_not_kept(hub):
     assert not any(password.encode() in path.read_bytes() for path in hub.state.rglob("*") if path.is_file())
 
 
-def test_what_root_sets_up_for_a_service_is_the_services_own(hub):
+def test_what_root_sets_up_for_a_service_is_the_services_own(hub, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         hub.state, owner = Path(folder), 65534 if os.geteuid() == 0 else os.geteuid()
         os.chown(folder, owner, -1)
+        monkeypatch.setenv("SUDO_UID", str(owner))
         hub.set_up()
         hub.admit("porch", "camera")
-        assert {path.stat().st_uid for path in hub.state.rglob("*")} == {owner}
+        assert {path.stat().st_uid for path in (*hub.state.rglob("*"), Path("porch.toml"))} == {owner}
 
 
 def test_a_join_file_can_be_added_to_or_named_by_another(hub, monkeypatch):

@@ -10,6 +10,7 @@ from foveal.device.link import Link
 from foveal.device.protocol.signing import SigningKey
 from foveal.engine.errors import FovealError
 from foveal.hub.assembly import open_hub
+from foveal.hub.backup import back_up, restore
 from foveal.hub.bundles import Contents
 from foveal.hub.config import load_hub_config
 from tests.mosquitto import Listener, eventually
@@ -241,6 +242,24 @@ def test_it_goes_on_after_the_broker_has_lost_everything(fleet):
     fleet.broker.stop(kill=True)
     fleet.broker.start()
     fleet.until(lambda: fleet.bundles() == {"a": 1, "b": 1})
+
+
+def test_a_restored_hub_takes_no_later_bundle_away(fleet, tmp_path):
+    fleet.add("a")
+    fleet.start(1)
+    fleet.reach("done")
+    back_up(fleet.hub.folder, tmp_path / "saved")
+    fleet.start(2)
+    fleet.reach("done")
+    fleet.stop_hub()
+    restore(fleet.config, tmp_path / "saved", replace=True)
+    fleet.start_hub()
+    fleet.add("b")
+    fleet.until(lambda: fleet.bundles()["b"])
+    fleet.linger()
+    assert fleet.bundles() == {"a": 2, "b": 1}
+    fleet.start(3)
+    assert fleet.reach("done")["done"] == 2
 
 
 def test_removing_a_dead_camera_lets_it_finish(fleet):
