@@ -139,7 +139,9 @@ class Plan:
             return OWN if is_known else None
         if not is_known and report.job not in (None, OWN.id) and self._state(latest, camera) == "done":
             return None  # this hub was restored, and the camera has what it rolled out after the back-up
-        return msgspec.json.decode(self._db.value("SELECT job FROM rollouts WHERE number = ?", (latest,)), type=Job)
+        return msgspec.json.decode(
+            self._db.value("SELECT job FROM rollouts WHERE number = ?", (latest,)), type=Job
+        )
 
     def _state(self, rollout: int, camera: str) -> str | None:
         query = "SELECT state FROM targets WHERE rollout = ? AND camera = ?"

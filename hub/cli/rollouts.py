@@ -120,10 +120,17 @@ def _follow(call: "Caller", row: dict[str, Any], as_json: bool) -> None:
 @click.option("--fresh", is_flag=True, help="Carry nothing over from the group's present bundle.")
 @click.option("--bundle", type=click.IntRange(1), metavar="N", help="An earlier bundle, as it is.")
 @click.option(
-    "--trial", type=click.FloatRange(0), metavar="SECONDS", help="How long each camera tries it. The default is 30."
+    "--trial",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="How long each camera tries it. The default is 30.",
 )
 @click.option(
-    "--share", type=click.FloatRange(0, 100), default=25, metavar="PERCENT", help="The second stage. The default is 25."
+    "--share",
+    type=click.FloatRange(0, 100),
+    default=25,
+    metavar="PERCENT",
+    help="The second stage. The default is 25.",
 )
 @click.option("--wait", is_flag=True, help="Follow it. The exit status is 1 unless it is done.")
 @json_option

@@ -1,25 +1,38 @@
 """Updates as an operator makes them: the commands, a real hub and a real camera."""
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 
+from foveal.device.state import STORE
+from foveal.device.store.database import Database
+from foveal.device.updates.bundle import Bundle, parcel_of
+from foveal.device.updates.part import PATIENCE
+from foveal.device.updates.shelf import DiskShelf
+from foveal.device.updates.updater import Standing
+from foveal.engine.faces import builtin_rules
 from tests.commands import command, foveal, json_lines
 
 WEDGE = "wedge(X) :- sides(X, 3).\n"
 BOX = "box(X) :- sides(X, 4).\n"
 # It passes its examples, which are black, and runs away on the camera's red triangle.
 RUNAWAY = "hot(X) :- colour(X, red), up(0).\nup(N) :- M is N + 1, up(M).\n"
+RED = (0, 0, 220)
+
+
+def save_triangle(path, colour):
+    image = np.full((120, 160, 3), 255, np.uint8)
+    cv2.fillPoly(image, [np.array([(20, 100), (140, 95), (70, 15)])], colour, cv2.LINE_AA)
+    path.parent.mkdir(exist_ok=True)
+    cv2.imwrite(str(path), image)
 
 
 class Site:
     def __init__(self, broker, start, folder):
         self.broker, self.start, self.folder = broker, start, folder
         self.frames, self.state = folder / "frames", folder / "camera"
-        self.frames.mkdir()
-        image = np.full((120, 160, 3), 255, np.uint8)
-        cv2.fillPoly(image, [np.array([(20, 100), (140, 95), (70, 15)])], (0, 0, 220), cv2.LINE_AA)
-        cv2.imwrite(str(self.frames / "1.png"), image)
+        save_triangle(self.frames / "1.png", RED)
         start("foveal-hub", "serve", "--broker", broker.url, "--port", 0, "--state", folder / "hub")
 
     def start_camera(self, *options, faces=False, **keys):
@@ -92,8 +105,6 @@ def test_a_bundle_that_fails_on_real_frames_or_dies_on_trial_is_undone(site):
 
 
 def test_face_models_and_rules_reach_a_camera_that_has_none(site, shared, monkeypatch):
-    from foveal.engine.faces import builtin_rules
-
     with monkeypatch.context() as patch:
         patch.setenv("FOVEAL_MODELS", str(site.frames))
         site.start_camera(faces=True)
@@ -111,3 +122,18 @@ def test_a_bad_file_is_named(site):
     ):
         done = command("foveal-hub", "rollout", option, site.file(text), check=False)
         assert done.returncode == 1 and cause in done.stderr
+
+
+def test_a_proven_theory_is_kept_through_a_hard_scene_but_not_for_ever(tmp_path):
+    data = msgspec.json.encode(Bundle(1, 1, RUNAWAY + WEDGE))
+    (state := tmp_path / "state").mkdir()
+    with Database(state / STORE) as database:
+        shelf = DiskShelf(state, database)
+        shelf.append(parcel_of(data), data)
+        shelf.save(Standing(bundle=parcel_of(data)))
+    colours = [RED] * 3 + [(220, 0, 0)] + [RED] * (PATIENCE + 1)
+    for number, colour in enumerate(colours):
+        save_triangle(tmp_path / "frames" / f"{number}.png", colour)
+    done = foveal("run", tmp_path / "frames", "--no-faces", "--json", "--state", state)
+    concepts = [record["concepts"][:1] for record in json_lines(done.stdout)]
+    assert concepts == [[]] * 3 + [["wedge"]] + [[]] * PATIENCE + [["triangle"]]
