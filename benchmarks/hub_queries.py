@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from foveal.device.protocol.sync import JPEG_START
 from foveal.hub.config import HubConfig
 from foveal.hub.hub import Hub
 
@@ -51,9 +52,7 @@ def run() -> None:
     times = []
     for scale in (1, 100):
         with TemporaryDirectory() as folder, Hub(HubConfig(state=Path(folder)), online=False) as hub:
-            fill(hub, 2 * scale, 10 * scale, 1000 * scale)
+            fill(hub, 2 * scale, 10 * scale, 1000 * scale, JPEG_START)  # no question reads a crop
             times.append(_milliseconds(hub))
-            size = sum(file.stat().st_size for file in Path(folder).iterdir())
     small, large = times
     table(["CPU milliseconds", "A hundredth", "Full"], [(what, small[what], large[what]) for what in small])
-    print(f"\nThe full store takes {size / 1e6:.0f} MB.")

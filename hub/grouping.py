@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..device.gallery import Gallery
 from ..device.labels.ledger import Effect
 from ..engine.errors import FovealError
-from .part import HubPart
+from .part import HubPart, offered
 from .sightings import Grouped, visitor_like
 
 if TYPE_CHECKING:
@@ -45,11 +45,14 @@ class Grouping(HubPart):
 
         return load_front_end(self.hub.config.front_end)
 
+    @offered
+    def behind(self) -> int:
+        """About how many faces have yet to be grouped, or looked at again."""
+        return len(self._queue) + max(len(self._unread), self._working[1].behind if self._working else 0)
+
     @property
     def busy(self) -> bool:
-        if self._working:
-            return bool(self._queue or self._unread or self._working[1].behind)
-        return False
+        return bool(self._working and self.behind())
 
     def _follow(self, effect: Effect) -> None:
         if self._working:  # a label may change any suggestion

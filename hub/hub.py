@@ -112,7 +112,7 @@ class Hub:
         """What is wrong just now, in words for the operator."""
         with self.lock:
             lately = [what for at, what in self._troubles.values() if time.monotonic() - at < TROUBLE_SECONDS]
-        return list(dict.fromkeys(filter(None, [self.link and self.link.problem, *lately])))
+        return list(dict.fromkeys(filter(None, [self.link.problem if self.link else None, *lately])))
 
     def run(self) -> None:
         """Until `stopping` is set."""

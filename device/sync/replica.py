@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from ..labels.operations import faces_in
-from ..protocol.sync import MAX_CROPS, MAX_OPERATIONS, START, Crop, Page, Position
+from ..protocol.sync import MAX_CROPS, MAX_MEMO_BYTES, MAX_OPERATIONS, START, Crop, Page, Position
 from ..store.database import Database
 from ..store.labels import Labels
 
@@ -64,8 +64,10 @@ class Replica:
         return Page(after, self._at(last), tuple(operations), last < self.labels.last_number()), ours
 
     def crop(self, face: str) -> Crop | None:
-        jpeg = self.labels.faces.crop(face)
-        return Crop(face, jpeg, *self.labels.faces.memo_of(face) or ()) if jpeg else None
+        jpeg, memo = self.labels.faces.crop(face), self.labels.faces.memo_of(face)
+        if jpeg is None:
+            return None
+        return Crop(face, jpeg, *memo) if memo and len(memo[1]) <= MAX_MEMO_BYTES else Crop(face, jpeg)
 
     def crops(self, faces: Iterable[str], room: Room) -> tuple[Crop, ...]:
         """As many as fit. Only labelled faces are given: a peer cannot ask for another camera's visitors."""
