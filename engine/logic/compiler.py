@@ -109,7 +109,7 @@ class Program:
 
 
 def _is_plain_fact(clause: Clause) -> bool:
-    return not clause.body and not any(type(arg) in (Var, Compound, float) for arg in clause.head.args)
+    return not clause.body and not any(type(arg) in (Var, Compound) for arg in clause.head.args)
 
 
 def _indexed(rows: list[Row], known: tuple[bool, ...]) -> Answers:

@@ -29,7 +29,7 @@ UNLEARNED = {("centre", 3), ("in_zone", 2), ("side_length", 2)}
 # What a primitive adds to the length of a rule: the less often people mean it, the more. Others add 2 bits.
 EXTRA_BITS = {
     **dict.fromkeys(("shape", "sides", "colour", "is_ellipse", "irregularity", "angle"), 0),
-    **dict.fromkeys(("contains", "inside", "supports", "on", "touching", "same_colour"), 0),
+    **dict.fromkeys(("contains", "inside", "supports", "on", "touching", "same_shape", "same_colour"), 0),
     **dict.fromkeys(("equal_pairs", "parallel_pairs", "tilt", "balance", "merges_to", "proportion"), 4),
 }
 TIE_BITS = 1e-5
@@ -89,6 +89,10 @@ def learn_concept(
     # Other concepts may rely on the old one, and then the new one must take the same arguments.
     needed = {g.key for c in background.clauses if c.head.key not in old for g in calls(c.body)} & old
     arity = int((name, 1) in needed or any(example.focus is not None for example in examples))
+    if (name, 0) in needed and arity:
+        raise FovealError(
+            f"Other concepts use {name} for a whole picture, so its examples cannot be single shapes."
+        )
     cases = [_case(example, index < len(yes), arity) for index, example in enumerate(examples)]
     usable = [case for case in cases if not case.positive or (case.world and case.choices)]
     if not any(case.positive for case in usable):
@@ -100,10 +104,6 @@ def learn_concept(
     task = Task((name, arity), usable, program, predicates, _metarules_for(usable), _is_figure, decoys)
     result = induce(task, clock)
     clauses = result.clauses if needed or arity else _about_a_shape(result.clauses)
-    if (name, 0) in needed and arity:
-        raise FovealError(
-            f"Other concepts use {name} for a whole picture, so its examples cannot be single shapes."
-        )
     rules = "".join(show_clause(clause) + "\n" for clause in clauses)
     theory = Theory.parse(_replaced(background, old, rules), f"the theory with {name}")
     whole = Task(task.target, cases, program, {}, (), _is_figure)

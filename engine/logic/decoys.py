@@ -12,12 +12,13 @@ from ..shapes.values import Polygon, Shape, Shapes
 from .geometry import Figure
 
 COPIES = 60  # of each kind
-MAX_SHAPES = 400  # in all the copies of one kind
+MAX_SHAPES = 1000  # in all the copies of one kind
 
 
-def _fitted(form: Figure, size: float, place: Figure, original: Shape) -> Shape:
-    """One shape's form at another's place, with the id and colour of the shape that it stands for."""
-    shape, scale = replace(form.shape, id=original.id, colour=original.colour), size / max(form.size, 1)
+def _fitted(form: Figure, place: Figure, original: Figure) -> Shape:
+    """One shape's form at another's place, with the id, colour and size of the shape that it stands for."""
+    shape = replace(form.shape, id=original.shape.id, colour=original.colour)
+    scale = original.size / max(form.size, 1)
     if isinstance(shape, Polygon):
         return replace(shape, vertices=(shape.vertices - (form.x, form.y)) * scale + (place.x, place.y))
     scaled: Shape = replace(
@@ -26,34 +27,36 @@ def _fitted(form: Figure, size: float, place: Figure, original: Shape) -> Shape:
     return scaled
 
 
-def _recoloured(figure: Figure, pool: Sequence[Figure], random: Random) -> Shape:
-    alike = [other for other in pool if other.sides == figure.sides]
-    shape: Shape = replace(figure.shape, colour=random.choice(alike).shape.colour)
-    return shape
+class _Scrambler:
+    """Changes one aspect of a shape to that of another from the examples."""
 
+    def __init__(self, pool: Sequence[Figure]) -> None:
+        self.pool, self.pick = pool, Random(0).choice
+        self.by_sides: dict[object, list[Figure]] = {}
+        for figure in pool:
+            self.by_sides.setdefault(figure.sides, []).append(figure)
 
-def _reformed(figure: Figure, pool: Sequence[Figure], random: Random) -> Shape:
-    sides = random.choice(list(dict.fromkeys(other.sides for other in pool)))
-    form = random.choice([other for other in pool if other.sides == sides])
-    return _fitted(form, figure.size, figure, figure.shape)
+    def colour(self, figure: Figure) -> Shape:
+        shape: Shape = replace(figure.shape, colour=self.pick(self.by_sides[figure.sides]).colour)
+        return shape
 
+    def form(self, figure: Figure) -> Shape:
+        return _fitted(self.pick(self.pick(list(self.by_sides.values()))), figure, figure)
 
-def _moved(figure: Figure, pool: Sequence[Figure], random: Random) -> Shape:
-    return _fitted(figure, figure.size, random.choice(pool), figure.shape)
+    def place(self, figure: Figure) -> Shape:
+        return _fitted(figure, self.pick(self.pool), figure)
 
 
 def scrambled(positives: Sequence[list[Figure]], pool: Sequence[Figure]) -> list[list[tuple[int, Shapes]]]:
     """Copies with other colours, with other forms and in other places, each with its original's index."""
-    random = Random(0)
     copies = min(COPIES, MAX_SHAPES * len(positives) // sum(map(len, positives)))
-    kinds = []
-    for change in (_recoloured, _reformed, _moved):
-        kind = []
-        for index in (copy % len(positives) for copy in range(copies)):
-            shapes = [change(figure, pool, random) for figure in positives[index]]
-            polygons = [shape for shape in shapes if isinstance(shape, Polygon)]
-            kind.append(
-                (index, Shapes(polygons, [shape for shape in shapes if not isinstance(shape, Polygon)]))
-            )
-        kinds.append(kind)
-    return kinds
+    originals, scrambler = [copy % len(positives) for copy in range(copies)], _Scrambler(pool)
+    return [
+        [(index, _gathered([change(figure) for figure in positives[index]])) for index in originals]
+        for change in (scrambler.colour, scrambler.form, scrambler.place)
+    ]
+
+
+def _gathered(shapes: list[Shape]) -> Shapes:
+    polygons = [shape for shape in shapes if isinstance(shape, Polygon)]
+    return Shapes(polygons, [shape for shape in shapes if not isinstance(shape, Polygon)])

@@ -4,6 +4,7 @@ A goal that is still open is a question about some values, such as P(s1) or P(s1
 the questions that the examples can lead to, and runs each instance once over all of them.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,9 +23,14 @@ from .task import Clock, Task
 from .thresholds import Array, distances, least_by_owner, ranked
 
 MAX_HOPS = 4  # from an example's arguments to the things that a rule describes
-MAX_ANSWERS = 30_000  # a relation that holds more often than this says too little to be worth following
+MAX_ANSWERS = (
+    8000  # a relation with more than this, and more than MAX_FAN_OUT for each thing, is not followed
+)
+MAX_FAN_OUT = 3
+BATCH = 256  # questions between looks at the clock
 MAX_CONSTANTS = 40  # for one argument of a predicate
-CENTRES = 24  # tried for each `near`
+CENTRES = 36  # tried for `near`, shared among the measures
+LEAST_CENTRES = 7
 
 
 class Instance(Struct, frozen=True):
@@ -72,6 +78,7 @@ class Catalogue:
         self._samples = {key: row for key, row in samples if row is not None}
         self._constants: dict[tuple[Key, int], Row] = {}
         self._queries: dict[object, _Query] = {}
+        self._dense: set[Key] = set()
         self._blocks: dict[Metarule, Block] = {}
         asked = self.questions[task.target[1]]
         self.roots = np.array(
@@ -109,8 +116,11 @@ class Catalogue:
     def _instances(self, rule: Metarule) -> Iterator[Instance]:
         asked = list(self.questions[len(rule.head.args)])
         for goals, bits, owners, rows in self._answers(rule):
+            if rule.threshold and not {type(row[-1]) for row in rows} <= {int, float}:
+                continue
+            owner = np.array(owners)
             if rule.is_filter:
-                opens = np.repeat(np.array(owners)[:, None], len(rule.slots), axis=1)
+                opens = np.repeat(owner[:, None], len(rule.slots), axis=1)
             else:
                 pairs = zip(rule.slots, _opened(rule, asked, owners, rows), strict=True)
                 opens = np.array([[self.questions[len(s.args)].get(q, -1) for q in qs] for s, qs in pairs]).T
@@ -123,38 +133,48 @@ class Catalogue:
                 chosen = dict(zip(constants, choice, strict=True))
                 if all(type(value) in (str, int) for value in choice):
                     filled = tuple(substitute(goal, chosen) for goal in goals)
-                    yield Instance(filled, bits, np.array(owners)[kept], opens[kept], values[kept])
+                    yield Instance(filled, bits, owner[kept], opens[kept], values[kept])
 
     def _answers(self, rule: Metarule) -> Iterator[tuple[tuple[Compound, ...], float, list[int], list[Row]]]:
         """For each choice of predicates that proves anything: its goals, length, and answers by question."""
         asked = list(self.questions[len(rule.head.args)])
         kinds = {var: {_kind(args[place]) for _, args in asked} for place, var in enumerate(rule.head.args)}
-        outputs = _outputs(rule)
+        # Goals that look for new things are costly, and say little, if there are too many to find.
+        searches = any(var not in rule.head.args and not is_constant(var) for var in variables(*rule.fixed))
         for names in self._choices(rule, list(calls(rule.fixed)), {}, kinds) if asked else ():
             self.clock.check()
+            keys = [(names[goal.name], len(goal.args)) for goal in calls(rule.fixed) if goal.name in names]
+            if searches and not self._dense.isdisjoint(keys):
+                continue
             goals = tuple(substitute(goal, names) for goal in rule.fixed)
-            key = rule.head.args, goals, outputs
             with suppress(FovealError):  # the predicates cannot be called in this way
-                if key not in self._queries:
-                    ordered = [step for goal in goals for step in (*self._generators(goal), goal)]
-                    self._queries[key] = _Query(self.task.background.query(key[0], ordered, outputs))
-                query = self._queries[key]
-                owners, rows = solve_each(query.rule, asked[query.asked :])
-                query.owners += [query.asked + owner for owner in owners]
-                query.rows += rows
-                query.asked = len(asked)
-                if rule.threshold and any(_kind(row[-1]) is not float for row in query.rows):
-                    continue
-                if 0 < len(query.rows) <= MAX_ANSWERS + 20 * len(asked) * (len(rule.slots) < 2):
-                    keys = [
-                        (names[goal.name], len(goal.args)) for goal in calls(rule.fixed) if goal.name in names
-                    ]
-                    yield (
-                        goals,
-                        rule.bits + sum(self.task.predicates[key] for key in keys),
-                        query.owners,
-                        query.rows,
-                    )
+                most = (
+                    max(MAX_ANSWERS, MAX_FAN_OUT * len(asked)) if keys and not rule.is_filter else sys.maxsize
+                )
+                query = self._run(rule, goals, asked, most)
+                if len(query.rows) > most:
+                    self._dense.update(keys)
+                elif query.rows:
+                    bits = rule.bits + sum(self.task.predicates[key] for key in keys)
+                    yield goals, bits, query.owners, query.rows
+
+    def _run(
+        self, rule: Metarule, goals: tuple[Compound, ...], asked: list[tuple[Run, Row]], most: int
+    ) -> _Query:
+        """Brings the answers up to date with the questions, unless there are more than `most`."""
+        key = rule.head.args, goals, _outputs(rule)
+        if key not in self._queries:
+            ordered = [step for goal in goals for step in (*self._generators(goal), goal)]
+            self._queries[key] = _Query(self.task.background.query(key[0], ordered, key[2]))
+        query = self._queries[key]
+        while query.asked < len(asked) and len(query.rows) <= most:
+            self.clock.check()
+            batch = asked[query.asked : query.asked + BATCH]
+            owners, rows = solve_each(query.rule, batch)
+            query.owners += [query.asked + owner for owner in owners]
+            query.rows += rows
+            query.asked += len(batch)
+        return query
 
     def _all_answers(self, key: Key) -> Iterator[Row]:
         source = self.task.background.predicate(key, (False,) * key[1])
@@ -246,6 +266,7 @@ def _tests(rule: Metarule, instances: list[Instance], count: int) -> Block:
 def _measures(rule: Metarule, instances: list[Instance], count: int) -> Block:
     test = rule.threshold.name if rule.threshold else ""
     tests, centres, columns, seen = [], [], [np.empty((count, 0))], set()
+    each = max(CENTRES // max(len(instances), 1), LEAST_CENTRES)
     for instance in instances:
         values = np.sort(instance.values)
         if (
@@ -253,7 +274,7 @@ def _measures(rule: Metarule, instances: list[Instance], count: int) -> Block:
             and (key := instance.owners.tobytes() + instance.values.tobytes()) not in seen
         ):
             seen.add(key)
-            picks = np.linspace(0, len(values) - 1, CENTRES + 2).astype(int)[1:-1] if test == "near" else [0]
+            picks = np.linspace(0, len(values) - 1, each + 2).astype(int)[1:-1] if test == "near" else [0]
             tried = sorted(set(values[picks].tolist()))
             apart = distances(test, instance.values[:, None], np.array(tried))
             columns.append(least_by_owner(instance.owners, apart, count))

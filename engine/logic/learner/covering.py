@@ -21,6 +21,7 @@ from .thresholds import Array, distances, prices, threshold_goal
 
 BEAM = 8  # proofs kept at each length by each of the two measures of promise
 MAX_BITS = 72  # of one clause
+PATIENCE = 32  # bits by which a theory may outgrow the best so far before it has to show a gain
 MAX_CLAUSES = 8
 MAX_ROWS = 200_000  # of one proof
 
@@ -88,7 +89,10 @@ class _Search:
         rows = roots[~self.theory.covered[roots[:, 0]]]
         self.schedule(_Proof((), (_Goal(self.head.args, False),), rows, start, self.wanted))
         for length in range(int(start), int(start) + MAX_BITS):
-            if not self.scorer.could_win(length, self.wanted):
+            if (
+                not self.scorer.could_win(length, self.wanted)
+                or length > max(self.best.bits, start) + PATIENCE
+            ):
                 break
             for source in self.due.pop(length, ()):
                 self.best.clock.check()

@@ -46,7 +46,9 @@ def induce(task: Task, clock: Clock) -> Result:
             break
         result = Result(clauses, best.bits, wrong)
         unseen = set(wrong) - window
-        if not unseen or clock.expired:
+        # Errors no commoner outside the window than in it are noise, which a second look will not cure.
+        expected = (len(wrong) - len(unseen)) * (len(task.cases) / len(window) - 1)
+        if len(unseen) <= 2 * expected or clock.expired:
             break
         window.update([i for i in shuffled if i in unseen][: WINDOW // 4])
     nothing = Clause(

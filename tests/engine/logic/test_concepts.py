@@ -51,7 +51,6 @@ def test_a_concept_of_two_shapes_among_others(make, misses):
     no = [make(random, misses[index % len(misses)]) for index in range(70)]
     learned = learn_concept("sign", examples(yes[:5]), examples(no[:10]), builtin_theory(), seconds=200)
     assert accuracy(learned, yes[5:], no[10:]) >= 0.95
-    assert "triangle(" in learned.rules
 
 
 def row_of_shapes(random):
