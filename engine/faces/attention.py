@@ -12,8 +12,9 @@ from .stills import levels, search
 CELL = 4  # probes along the side of a cell, which is the unit of change
 SWEEP_TILE = 8  # cells along the side of a tile of the sweep
 SWEEP_SECONDS = 15.0
-PIXELS_A_SECOND = 1e6  # the detector's allowance for searching: about 6% of a desktop core
+PIXELS_A_SECOND = 1e6  # for searching, or two frames' worth if that is more: 6% of a desktop core
 LONGEST_WAIT = 0.5
+IDLE_WAIT = 0.08  # between probings of a scene in which nothing moves
 
 
 class Attention:
@@ -32,6 +33,7 @@ class Attention:
             (row, column) for row in range(0, rows, SWEEP_TILE) for column in range(0, columns, SWEEP_TILE)
         ]
         self._tile = 0
+        self._allowance = max(PIXELS_A_SECOND, 2 * self.size[0] * self.size[1])
         self._next_search = -np.inf
         self._next_sweep: float | None = None
         self.set_areas(areas)
@@ -60,6 +62,7 @@ class Attention:
         self._sweep(time)
         due = self._due & self._open
         if not due.any():
+            self._next_search = time + IDLE_WAIT
             return []
         self._due[:] = 0
         found, pixels = [], 0.0
@@ -69,7 +72,7 @@ class Attention:
             ):
                 found += search(self._front_end, picture, region, scale, widths)
                 pixels += region[2] * region[3] * scale**2
-        self._next_search = time + min(pixels / PIXELS_A_SECOND, LONGEST_WAIT)
+        self._next_search = time + min(pixels / self._allowance, LONGEST_WAIT)
         return found
 
     def _sweep(self, time: float) -> None:

@@ -18,7 +18,7 @@ _PROFILE_SHIFT = (-0.1, 0.03)
 class ClassicFrontEnd:
     name = "classic"
     length = 3072
-    smallest = 24
+    smallest = 28
     finest = 20
     comfortable = 44
     patience = 0.1  # its views cost little, and each sees only one pose
@@ -61,7 +61,8 @@ class ClassicFrontEnd:
 def _squares(cascade: cv2.CascadeClassifier, grey: Pixels, widths: tuple[float, float]) -> list[list[int]]:
     """Each face as x, y, side and the number of windows that agreed on it."""
     least, most = (round(width / (FACE[2] * _IN_SQUARE[0])) for width in widths)
-    boxes, votes = cascade.detectMultiScale2(grey, 1.1, 2, minSize=(least, least), maxSize=(most, most))
+    step, agreed = (1.2, 1) if most > 3 * least else (1.1, 2)  # what a wide search finds is looked at again
+    boxes, votes = cascade.detectMultiScale2(grey, step, agreed, minSize=(least, least), maxSize=(most, most))
     return [[*map(int, box[:3]), int(count)] for box, count in zip(boxes, votes, strict=True)]
 
 

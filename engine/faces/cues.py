@@ -16,7 +16,7 @@ MOST_CONCEPTS = 16
 TORSO_BINS = 100
 # A colour is a lightness and two hues, spaced so that neighbouring bins are just told apart by eye.
 _AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -3, 3], [3, -1.5, -1.5]], np.float32) / 4
-_BINS = np.stack(np.meshgrid(np.arange(4) + 0.8, np.arange(-2, 3), np.arange(-2, 3)), -1).reshape(-1, 3)
+_BINS = np.arange(4) + 0.8, np.arange(-2, 3), np.arange(-2, 3)
 
 
 class Cues(msgspec.Struct, frozen=True, array_like=True):
@@ -32,7 +32,7 @@ class Cues(msgspec.Struct, frozen=True, array_like=True):
         """Of unit length, or all zeros."""
         if not self.torso:
             return np.zeros(TORSO_BINS, np.float32)
-        return np.frombuffer(self.torso, np.uint8).astype(np.float32) / 255
+        return np.frombuffer(self.torso, np.uint8).astype(np.float32) / np.float32(255)
 
 
 def clothes(picture: Picture, face: Rect, others: Sequence[Rect] = ()) -> tuple[bytes, str | None]:
@@ -43,14 +43,16 @@ def clothes(picture: Picture, face: Rect, others: Sequence[Rect] = ()) -> tuple[
     hidden = sum(shared_area(chest, other) for other in others)
     if seen[2] * seen[3] - 2 * hidden < 0.15 * chest[2] * chest[3]:
         return b"", None
-    scale = 12 / width
+    scale = 9 / width
     if _is_monochrome(
         resample(picture, inside((x - width, y, 3 * width, 2.25 * height), size_of(picture)), scale)
     ):
         return b"", None
     colours = resample(picture, seen, scale).reshape(-1, 3).astype(np.float32)
-    places = np.clip(np.sqrt(colours) @ _AXES.T, _BINS.min(axis=0), _BINS.max(axis=0))
-    counts = np.exp(-2 * np.square(places[:, None] - _BINS).sum(axis=2)).sum(axis=0)
+    places = np.clip(np.sqrt(colours) @ _AXES.T, (0.8, -2, -2), (3.8, 2, 2)).T
+    counts = np.einsum(
+        "pi,pj,pk->ijk", *(np.exp(-2 * (p[:, None] - b) ** 2) for p, b in zip(places, _BINS, strict=True))
+    ).ravel()
     histogram = np.rint(255 * np.sqrt(counts / counts.sum())).astype(np.uint8)
     return histogram.tobytes(), _shade(*np.median(colours, axis=0).tolist())
 

@@ -4,14 +4,25 @@ A small patch carries a face between detections. A detection near it corrects it
 decides who is who only when those two disagree, when faces meet, or when a better view could settle a name.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..areas import is_masked
-from ..picture import Picture, size_of
+from ..picture import Picture, Pixels, size_of
 from ..settings import Areas
 from .attention import Attention
-from .frontend import Detection, FrontEnd, Rect, centre_of, distinct, look_closely, overlap, same_place
-from .looks import look_of
+from .frontend import (
+    Detection,
+    FrontEnd,
+    Rect,
+    centre_of,
+    distinct,
+    look_closely,
+    overlap,
+    same_place,
+    share_inside,
+)
+from .looks import Look, look_of
 from .portrait import cut
 from .stills import SURE, confirmed
 from .track import Track
@@ -57,9 +68,7 @@ class Follower:
         self.tracks = [track for track in self.tracks if track not in ended]
 
         leads = self._carry(picture, time)
-        found = [
-            face for lead in leads.values() if (face := look_closely(self._front_end, picture, lead.box))
-        ]
+        found = [face for lead in leads.values() if (face := self._glance(picture, lead.box))]
         carried = [track.box for track in self.tracks if track.visible]
         for face in distinct(self._attention.find(picture, time)):
             known = carried + [other.box for other in found]
@@ -69,6 +78,10 @@ class Follower:
         self._identify(picture, time, self._continue(picture, time, found, leads), leads)
         self._coast(time, leads, self._attention)
         return ended
+
+    def _glance(self, picture: Picture, box: Rect) -> Detection | None:
+        front_end = self._front_end
+        return look_closely(front_end, picture, box, glance=True) or look_closely(front_end, picture, box)
 
     def _wanted(self, face: Detection) -> bool:
         return face.box[2] >= self._min_size and not is_masked(self._areas, *centre_of(face.box))
@@ -126,8 +139,10 @@ class Follower:
         self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
     ) -> None:
         """Embeds each face, and gives it to the track that it is surely of, or else to a new one."""
+        found = [look_closely(self._front_end, picture, face.box) or face for face in found]
         portraits = [cut(picture, face) for face in found]
-        views = [look_of(self._front_end, portrait) for portrait in portraits]
+        shares = [share_inside(face.box, size_of(picture)) for face in found]
+        views = [self._view(portrait, share) for portrait, share in zip(portraits, shares, strict=True)]
         pairs = [
             (
                 track.odds(self._front_end, view) + self._continuity(track, leads.get(track), face, time),
@@ -144,8 +159,13 @@ class Follower:
                 track.place(picture, found[index], time)
                 track.add_view(free.pop(index), time, views[index], portraits[index])
         for index, face in free.items():
-            if face.score >= SURE and len(self.tracks) < 2 * MOST_FACES:
+            if face.score >= SURE and shares[index] > 0.75 and len(self.tracks) < 2 * MOST_FACES:
                 self.tracks.append(Track(picture, face, time, views[index], portraits[index]))
+
+    def _view(self, portrait: Pixels, share: float) -> Look:
+        """`share` of the face is inside the frame."""
+        view = look_of(self._front_end, portrait)
+        return replace(view, fidelity=view.fidelity * max(share, 0.3), sound=view.sound and share > 0.85)
 
     def _continuity(self, track: Track, lead: Lead | None, face: Detection, time: float) -> float:
         """The log-odds that a face is a track's, before looking at who it is."""

@@ -12,6 +12,7 @@ from ..picture import Box, Picture, Pixels, crop_bgr, size_of
 Floats: TypeAlias = NDArray[np.float32]
 Rect: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
 
+GLANCE = 32  # pixels across a face: enough to place its box, but not its eyes
 NO_COHORT: Floats = np.zeros(0, np.float32)
 
 
@@ -70,6 +71,11 @@ def overlap(a: Rect, b: Rect) -> float:
     return shared and shared / (a[2] * a[3] + b[2] * b[3] - shared)
 
 
+def share_inside(box: Rect, size: tuple[int, int]) -> float:
+    """How much of the box lies in a picture of this size."""
+    return float(shared_area(box, (0, 0, *size)) / (box[2] * box[3]))
+
+
 def same_place(a: Rect, b: Rect) -> bool:
     """Whether two boxes are readings of one face: most of the smaller lies inside the larger."""
     return shared_area(a, b) > 0.6 * min(a[2] * a[3], b[2] * b[3])
@@ -100,6 +106,9 @@ def square_around(box: Rect, side: float) -> Rect:
 
 def resample(picture: Picture, region: Rect, scale: float) -> Pixels:
     """A region at another scale, as BGR. Beyond the picture, its edge is repeated."""
+    whole = inside(region, size_of(picture))
+    if whole == region and scale >= 0.5 and min(whole[2:]) > 1:  # resizing is twice as fast as warping
+        return np.asarray(cv2.resize(crop_bgr(picture, whole), None, fx=scale, fy=scale), np.uint8)
     x, y, width, height = inside(
         (region[0] - 1, region[1] - 1, region[2] + 2, region[3] + 2), size_of(picture)
     )
@@ -126,10 +135,10 @@ def detect_in(
     return [face.moved(1 / scale, region[0], region[1]) for face in found]
 
 
-def look_closely(front_end: FrontEnd, picture: Picture, box: Rect) -> Detection | None:
-    """The face at about this place, seen at the size that suits the detector best."""
+def look_closely(front_end: FrontEnd, picture: Picture, box: Rect, glance: bool = False) -> Detection | None:
+    """The face at about this place, seen at the size that suits the detector best, or the least that will do."""
     width = max(box[2], 0.75 * box[3])
-    scale = front_end.comfortable / width
+    scale = (GLANCE if glance else front_end.comfortable) / width
     found = detect_in(front_end, picture, square_around(box, 2 * width), scale, (0.65 * width, 1.45 * width))
     best = max(found, key=lambda face: overlap(face.box, box), default=None)
     return best if best and overlap(best.box, box) > 0.25 else None

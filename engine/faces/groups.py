@@ -49,7 +49,7 @@ class Groups:
         a, b = ([member.look for member in group[:: 1 + len(group) // _SAMPLE]] for group in (some, others))
         vectors, fidelities = np.array([v.vector for v in b]), np.array([v.fidelity for v in b], np.float32)
         odds = [self._front_end.odds(vectors @ v.vector, v.fidelity, fidelities, NO_COHORT) for v in a]
-        return bool(np.sort(odds, axis=None)[len(a) * len(b) // 3] > 2)
+        return bool(np.sort(odds, axis=None)[len(a) * len(b) // 3] > 3)
 
 
 def _met(some: dict[str, Sighting], others: dict[str, Sighting]) -> bool:

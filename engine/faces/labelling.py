@@ -16,7 +16,7 @@ from .values import Face
 
 NAME_AT = 0.8
 KEEP_AT = 0.6  # a name stays until belief falls this far, so that it does not flicker
-SUGGEST_AT = 0.1
+SUGGEST_AT = 0.35
 _MANY = (
     64  # changed faces, past which it is quicker to score every sighting again than to find their lookalikes
 )
@@ -157,11 +157,12 @@ class Labelling:
                     before.setdefault(mover.id, mover.answer)
                     mover.answer = mover.answer and replace(mover.answer, group=self._groups.name(mover))
 
-    def in_doubt(self, sighting: Sighting) -> bool:
-        """Whether another view could well give it a name, or take its name away."""
-        confidence = self.network.belief(sighting.id).confidence
-        unclear = sighting.look.fidelity < CLEAR and bool(self.gallery.people)
-        return confidence < 0.85 and (confidence > 0.2 or unclear)
+    def doubt(self, sighting: Sighting) -> float:
+        """From 0 to 1: how likely another view is to give it a name, or to take its name away."""
+        confidence, unclear = self.network.belief(sighting.id).confidence, sighting.look.fidelity < CLEAR
+        if confidence > (0.95 if unclear else 0.85) or not self.gallery.people:
+            return 0.0
+        return 1.0 if confidence > 0.3 else 0.5 if confidence > 0.15 or unclear else 0.0
 
     def why(self, sighting: Sighting) -> list[Reason]:
         """The network's reasons, each resemblance with the labelled face behind it."""

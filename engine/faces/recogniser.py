@@ -62,10 +62,9 @@ class Recogniser:
 
         `time` is in steady seconds. `hour` is the local time of day, or None until the clock is trusted.
         """
-        if not math.isfinite(time + (hour or 0)):
-            raise FovealError(f"A frame's time and hour must be numbers, not {time} and {hour}.")
-        self._start = time if self._start is None else self._start
-        self._now = max(self._now, time - self._start)
+        if not math.isfinite(hour or 0):
+            raise FovealError(f"The hour must be a number, not {hour}.")
+        self.wait_until(time)
         for track in self._follower.update(picture, self._now):
             self._end(track)
         visible = [track for track in self._follower.tracks if track.visible]
@@ -80,8 +79,15 @@ class Recogniser:
         for track in born:
             self._announce("new", track.id)
         for face, track in shown.items():
-            track.unsure = self._labelling.in_doubt(self._held[face])
+            track.doubt = self._labelling.doubt(self._held[face])
         return [self._face(face) for face in shown]
+
+    def wait_until(self, time: float) -> None:
+        """Moves the clock on with no frame, so that faces taught later count as seen later. None expires."""
+        if not math.isfinite(time):
+            raise FovealError(f"The time must be a number of seconds, not {time}.")
+        self._start = time if self._start is None else self._start
+        self._now = max(self._now, time - self._start)
 
     def _note_cues(
         self, track: Track, picture: Picture, hour: float | None, beside: Beside, visible: list[Track]

@@ -30,7 +30,7 @@ class Track:
         self.box = face.box
         self.seen = self.detected = self.embedded = time
         self.visible = True
-        self.unsure = False  # set by whoever names it: another view might settle the name
+        self.doubt = 0.0  # set by whoever names it: how likely another view is to settle the name
         self.suspect = False  # since it was last embedded, it has met another face or changed abruptly
         self.fresh = True  # its look has changed, and whoever names it has not yet taken that in
         self.stirred = True  # it has moved since it was last embedded
@@ -79,9 +79,12 @@ class Track:
             return True
         if not self.stirred and self._tries > 1:
             return False
-        if waited >= (min(0.025 * 1.6 ** min(self._tries, 20), patience) if self.unsure else patience):
+        # Doubt that several views have not settled is worth less and less, the sooner the slighter it is.
+        if waited >= patience or (
+            self.doubt and waited >= 0.04 * (2.7 - 1.45 * self.doubt) ** min(self._tries - 1, 30)
+        ):
             return True
-        return face is not None and clarity(face) > (1.25 if self.unsure else 1.8) * self._clarity
+        return face is not None and clarity(face) > (1.25 if self.doubt else 1.8) * self._clarity
 
     def odds(self, front_end: FrontEnd, view: Look) -> float:
         """That the view is of this person, judged by the whole visit or by its latest moment."""
@@ -89,8 +92,11 @@ class Track:
 
     def choose_look(self, telling: Callable[[Look], float]) -> None:
         """All its views together, unless fewer say much more: one of many may seem to by chance."""
-        few = max((self.look, fused(self._views[-2:])), key=telling)
-        best = few if telling(few) > max(telling(self.whole), 0) + 1.5 else self.whole
+        clearest = max(view.fidelity for view in self._views)
+        few = [look for look in (self.look, fused(self._views[-2:])) if look.fidelity > clearest - 0.15]
+        best = max(few, key=telling, default=self.whole)
+        if telling(best) < max(telling(self.whole), 2) + 1.5:
+            best = self.whole
         self.look = replace(best, box=self.look.box, cues=self.look.cues)
 
     def add_view(self, face: Detection, time: float, view: Look, portrait: Pixels) -> None:

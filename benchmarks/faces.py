@@ -1,0 +1,88 @@
+"""Naming the people in a video, and what it costs, beside the every-frame script."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveal.engine.faces import ClassicFrontEnd, Recogniser
+
+from .faces_common import EveryFrame, FaceSet, Record, as_record, nearest_of, neural, taught
+from .harness import at_least, at_most, table
+
+FPS = 30
+SAMPLE = 3  # the script keeps nothing between frames, so every third frame measures it
+
+
+def watched(faces: FaceSet, recogniser: Recogniser, step: int = 1) -> list[list[Record]]:
+    return [
+        list(map(as_record, recogniser.watch(faces.image(row), index * step / FPS)))
+        for index, row in enumerate(faces.truth[::step])
+    ]
+
+
+def run() -> None:
+    doorway = FaceSet("doorway")
+    front_ends = neural(), ClassicFrontEnd()
+    examples = [doorway.examples(front_end) for front_end in front_ends]
+    recognisers = list(map(taught, front_ends, examples))
+    script = EveryFrame(doorway)
+    found: list[list[list[Record]]] = [[], []]
+    nearest, stills = [], []
+    seconds = np.full((3, len(doorway.truth)), np.nan)
+    for index, row in enumerate(doorway.truth):  # in turn on each frame, so a busy machine slows all alike
+        image = doorway.image(row)
+        for which, recogniser in enumerate(recognisers):
+            start = time.process_time()
+            faces = recogniser.watch(image, index / FPS)
+            recogniser.changes()
+            seconds[which, index] = time.process_time() - start
+            found[which].append(list(map(as_record, faces)))
+        if index % SAMPLE == 0:
+            start = time.process_time()
+            nearest.append(script(image))
+            seconds[2, index] = time.process_time() - start
+        stills.append(recognisers[1].read_still(image) if row["faces"] else [])
+
+    ours, classic = map(doorway.score, found)
+    own = nearest_of(front_ends[1], examples[1], stills)
+    table(
+        [
+            "`doorway`",
+            "Right, live",
+            "Wrong, live",
+            "Right, settled",
+            "Wrong, settled",
+            "Stray names a frame",
+        ],
+        [
+            *(
+                _row(f"Every-frame script at {t}", doorway.score_nearest(nearest, t, SAMPLE))
+                for t in (0.45, 0.363)
+            ),
+            [
+                "Foveal, `neural`",
+                at_least(ours["right"], 0.93),
+                at_most(ours["wrong"], 0.005),
+                at_least(ours["settled_right"], 0.99),
+                at_most(ours["settled_wrong"], 0.005),
+                ours["stray_named_per_image"],
+            ],
+            _row(
+                "`classic` nearest neighbour, at Foveal's error", doorway.best_nearest(own, classic["wrong"])
+            ),
+            _row("`classic` nearest neighbour, at 0.01", doorway.best_nearest(own, 0.01)),
+            _row("Foveal, `classic`", classic),
+        ],
+    )
+    empty = next(index for index, row in enumerate(doorway.truth) if row["faces"] or index == 100)
+    rows = []
+    for name, part, goal in (("All frames", seconds, 10), ("Empty frames", seconds[:, :empty], 50)):
+        fast, cheap, usual = (1000 * np.nanmean(part, axis=1)).tolist()
+        rows.append([name, usual, fast, at_least(usual / fast, goal), cheap])
+    table(["CPU a frame, ms", "Every-frame script", "`neural`", "Times less", "`classic`"], rows)
+
+
+def _row(name: str, score: Record) -> Sequence[object]:
+    keys = "right", "wrong", "settled_right", "settled_wrong", "stray_named_per_image"
+    return [name, *(score[key] for key in keys)]

@@ -1,0 +1,129 @@
+"""Naming the faces of unrelated stills, what each rule adds, other sizes of gallery, and calibration."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+
+from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, NeuralFrontEnd, Recogniser, builtin_rules
+from foveal.engine.faces.frontend import Floats
+from foveal.engine.faces.looks import Look
+from foveal.engine.markov import Rules
+from foveal.engine.picture import Pixels
+
+from .faces import watched
+from .faces_common import (
+    SCORER,
+    EveryFrame,
+    FaceSet,
+    Record,
+    as_record,
+    model_paths,
+    nearest_of,
+    neural,
+    taught,
+    with_simulated_people,
+)
+from .harness import at_least, at_most, table
+
+SAMPLE = 7  # of the stills, for the script, which treats each alone
+
+
+class Remembering(NeuralFrontEnd):
+    """Embeds each portrait once, however often the footage is replayed."""
+
+    def __init__(self) -> None:
+        super().__init__(*model_paths())
+        self._known: dict[bytes, tuple[Floats, float]] = {}
+
+    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+        if (key := portrait.tobytes()) not in self._known:
+            self._known[key] = super().embed(portrait)
+        return self._known[key]
+
+
+def read_all(faces: FaceSet, make: Callable[[], FrontEnd]) -> list[list[Look]]:
+    own, reader = threading.local(), Recogniser(make())
+    with ThreadPoolExecutor(2, initializer=lambda: setattr(own, "front_end", make())) as pool:
+        return list(pool.map(lambda row: reader.read_still(faces.image(row), (), own.front_end), faces.truth))
+
+
+def labelled(recogniser: Recogniser, stills: Sequence[list[Look]]) -> list[list[Record]]:
+    ids = [recogniser.add_looks(looks) for looks in stills]
+    return [[as_record(recogniser.face(face)) for face in faces] for faces in ids]
+
+
+def run() -> None:
+    poses, doorway, front_end = FaceSet("poses"), FaceSet("doorway"), Remembering()
+    stills, photos, close_ups = (
+        read_all(poses, neural),
+        poses.examples(front_end),
+        doorway.examples(front_end),
+    )
+    of_stills = labelled(taught(front_end, photos), stills)
+    table(["`poses`", "Right", "Wrong"], _accuracy(poses, poses.score(of_stills)))
+
+    def both(rules: Rules | None = None, people: int | None = None) -> list[object]:
+        def gallery(examples: list[Example]) -> Recogniser:
+            many = (people or 0) > len(examples)
+            return taught(
+                front_end,
+                with_simulated_people(front_end, examples, people or 0) if many else examples[:people],
+                rules,
+            )
+
+        video = doorway.score(watched(doorway, gallery(close_ups), 3), 3, people)
+        still = poses.score(labelled(gallery(photos), stills), 1, people)
+        return [video["right"], video["wrong"], still["right"], still["wrong"]]
+
+    columns = ["`doorway` at 10 fps, right", "Wrong", "`poses`, right", "Wrong"]
+    switched = "Resembles", "Crowd", "SimilarFace", "Repeated", "SimilarTorso", "SameFrame"
+    rules = {"All": None} | {f"Without `{name}`": builtin_rules().without(name) for name in switched}
+    table(["Rules", *columns], ([name, *both(without)] for name, without in rules.items()))
+    table(["People enrolled", *columns], ([people, *both(people=people)] for people in (1, 200)))
+
+    of_video = watched(doorway, taught(front_end, close_ups))
+    answers = np.array([*_answers(doorway, of_video), *_answers(poses, of_stills)], float)
+    table(["Answer", "Confidence", "Faces", "Mean confidence", "True"], _calibration(answers))
+
+
+def _accuracy(poses: FaceSet, ours: Record) -> Iterator[list[object]]:
+    script = EveryFrame(poses)
+    nearest = [script(poses.image(row)) for row in poses.truth[::SAMPLE]]
+    for threshold in (0.45, 0.363):
+        score = poses.score_nearest(nearest, threshold, SAMPLE)
+        yield [f"Every-frame script at {threshold}", score["right"], score["wrong"]]
+    yield ["Foveal, `neural`", at_least(ours["right"], 0.96), at_most(ours["wrong"], 0.003)]
+    front_end = ClassicFrontEnd()
+    stills, photos = read_all(poses, ClassicFrontEnd), poses.examples(front_end)
+    classic, own = (
+        poses.score(labelled(taught(front_end, photos), stills)),
+        nearest_of(front_end, photos, stills),
+    )
+    for name, wrong in (("Foveal's error", classic["wrong"]), ("0.01", 0.01)):
+        score = poses.best_nearest(own, wrong)
+        yield [f"`classic` nearest neighbour, at {name}", score["right"], score["wrong"]]
+    yield ["Foveal, `classic`", classic["right"], at_most(classic["wrong"], 0.01)]
+
+
+def _answers(faces: FaceSet, found: Sequence[list[Record]]) -> Iterator[tuple[bool, float, bool]]:
+    """For each face with a truth: whether it was named, the confidence, and whether that answer was true."""
+    enrolled = {row["person"] for row in faces.enrol}
+    for row, records in zip(faces.truth, found, strict=True):
+        for truth in row["faces"]:
+            for face in records:
+                if SCORER["overlap"](face["box"], truth["box"]) > 0.4:
+                    true = face["name"] == (truth["person"] if truth["person"] in enrolled else None)
+                    yield face["name"] is not None, face["confidence"], true
+
+
+def _calibration(answers: np.ndarray) -> Iterator[list[object]]:
+    named, confidence, true = answers.T
+    for kind, edges in (("A name", (0.6, 0.9, 0.99, 1)), ("Nobody known", (0, 0.5, 0.9, 0.99, 1))):
+        for low, high in pairwise(edges):
+            chosen = (named == (kind == "A name")) & (confidence > low) & (confidence <= high)
+            if chosen.any():
+                means = (f"{values[chosen].mean():.3f}" for values in (confidence, true))
+                yield [kind, f"{low} to {high}", int(chosen.sum()), *means]
