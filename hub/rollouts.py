@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -18,9 +18,6 @@ from .rollout_plan import ACTIVE, Pace, Rollout
 
 if TYPE_CHECKING:
     from .hub import Hub
-
-Seconds = Annotated[float, msgspec.Meta(ge=0, le=MAX_TRIAL_SECONDS)]
-Percentage = Annotated[float, msgspec.Meta(ge=0, le=100)]
 
 SHOWN_FIRST = ("failed", "trying", "fetching", "sent", "returning", "waiting", "done", "replaced", "returned")
 
@@ -71,8 +68,8 @@ class Rollouts(HubPart):
         group: str = ALL,
         bundle: Contents | int | None = None,
         fresh: bool = False,
-        trial: Seconds | None = None,
-        share: Percentage = 25,
+        trial: float | None = None,
+        share: float = 25,
     ) -> Row:
         """Rolls out new contents, an earlier bundle by its number, or by default the hub's theory.
 
@@ -80,6 +77,8 @@ class Rollouts(HubPart):
         """
         members = self._groups.members(group)
         pace = Pace(self.hub.config.trial if trial is None else trial, share)
+        if not (0 <= pace.trial <= MAX_TRIAL_SECONDS and 0 <= share <= 100):
+            raise FovealError(f"The trial must be 0 to {MAX_TRIAL_SECONDS} seconds, and the share 0 to 100%.")
         with self._changing():
             if not isinstance(bundle, int):
                 contents = bundle or Contents(self.hub.concepts.theory())

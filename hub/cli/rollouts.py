@@ -30,10 +30,11 @@ def _show(row: dict[str, Any], as_json: bool) -> None:
         print_json(row)
         return
     failed = f", {row['failed']} failed" if row["failed"] else ""
-    click.echo(
-        f"Rollout {row['number']}, of bundle {row['bundle']} to {row['group']}: {_state(row)}. "
-        f"{row['done']} of {plural(row['total'], 'camera')} done{failed}. {row['reason'] or ''}".strip()
-    )
+    progress = f"{row['done']} of {plural(row['total'], 'camera')} done{failed}."
+    if "roll_back" not in row["actions"]:
+        progress = f"{plural(row['active'], 'camera')} yet to go back."
+    title = f"Rollout {row['number']}, of bundle {row['bundle']} to {row['group']}"
+    click.echo(f"{title}: {_state(row)}. {progress} {row['reason'] or ''}".strip())
     if "cameras" in row:
         print_rows(row["cameras"], False, _camera_cells, "It has no cameras.")
 
@@ -121,13 +122,13 @@ def _follow(call: "Caller", row: dict[str, Any], as_json: bool) -> None:
 @click.option("--bundle", type=click.IntRange(1), metavar="N", help="An earlier bundle, as it is.")
 @click.option(
     "--trial",
-    type=click.FloatRange(0),
+    type=float,
     metavar="SECONDS",
     help="How long each camera tries it. The default is 30.",
 )
 @click.option(
     "--share",
-    type=click.FloatRange(0, 100),
+    type=float,
     default=25,
     metavar="PERCENT",
     help="The second stage. The default is 25.",

@@ -303,6 +303,13 @@ def test_a_bad_bundle_is_refused_before_any_camera_sees_it(fleet, contents, caus
     assert fleet.rollouts.list() == fleet.hub.parts["bundles"].list() == []
 
 
+@pytest.mark.parametrize("pace", [{"trial": float("nan")}, {"trial": 1e9}, {"share": float("inf")}])
+def test_a_pace_out_of_range_is_refused(fleet, pace):
+    fleet.add("a")
+    with pytest.raises(FovealError, match="The trial must be"):
+        fleet.start(1, **pace)
+
+
 def test_malformed_reports_and_asks_change_nothing(fleet):
     fleet.add("a")
     sender = Listener(fleet.broker.port, "nothing")
