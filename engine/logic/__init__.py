@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .primitives import export_facts
-from .theory import Theory, Verdict, builtin_theory
+from .theory import Theory, Verdict, builtin_theory, concept_name
 
 if TYPE_CHECKING:
-    from .concepts import Example, Learned, concept_name, learn_concept
+    from .concepts import Example, Learned, learn_concept
     from .learner import Progress, learn
 
 __all__ = [

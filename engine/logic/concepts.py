@@ -1,7 +1,6 @@
 """Teaches a visual concept: turns pictures into a task for the learner, and its result into a theory."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -14,15 +13,13 @@ from ..shapes.values import Shapes
 from .compiler import Program
 from .decoys import scrambled
 from .geometry import Figure, figures_of
-from .learner.induce import Result, induce, tidy
+from .learner.induce import Result, induce
 from .learner.metarules import Metarule, parse_metarules
 from .learner.task import Case, Clock, Progress, Task, choice_bits
-from .library import LIBRARY
 from .primitives import PRIMITIVES
-from .terms import Clause, Compound, Key, calls, show_clause, variables
-from .theory import HEADER, Theory
+from .terms import Clause, Compound, Key, calls, show_clause, tidy, variables
+from .theory import HEADER, Theory, concept_name
 
-MAX_NAME = 100
 MAX_LISTED = 10  # examples named in one note
 # A rule about where a shape happens to be would not carry over to another picture.
 UNLEARNED = {("centre", 3), ("in_zone", 2), ("side_length", 2)}
@@ -56,18 +53,6 @@ class Learned(Struct, frozen=True):
     accuracy: float
     wrong: list[str]
     notes: list[str]
-
-
-def concept_name(typed: str, background: Theory | None = None) -> str:
-    """A name in its usual form: that of a known concept, if it differs from one only in case or spacing."""
-    name = " ".join(unicodedata.normalize("NFC", typed).split())
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable() or not any(map(str.isalnum, name)):
-        raise FovealError(
-            f"A concept's name must be 1 to {MAX_NAME} printable characters, with a letter or digit."
-        )
-    if any((name, arity) in PRIMITIVES or (name, arity) in LIBRARY for arity in (0, 1)):
-        raise FovealError(f"{name} is the name of a primitive. Choose another for the concept.")
-    return (background and background.find(name)) or name
 
 
 def learn_concept(

@@ -5,6 +5,7 @@ An atom is a `str` and a number is an `int` or a `float`. While a theory runs, a
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -150,3 +151,21 @@ def show_clause(clause: Clause) -> str:
         return f"{head}."
     line = f"{head} :- {', '.join(goals)}."
     return line if len(line) <= 80 else f"{head} :-\n    " + ",\n    ".join(goals) + "."
+
+
+def _names(letters: str) -> Iterator[Var]:
+    return (Var(f"{letter}{number or ''}") for number in count() for letter in letters)
+
+
+def tidy(clause: Clause) -> Clause:
+    """Names things A, B, C, measures X, Y, Z, and what is used only once `_`."""
+    used = variables(clause.head, *clause.body)
+    measures = [g.args[0] for g in clause.body if g.name in (*COMPARISONS, "near")]
+    things, numbers = _names("ABCDEFGH"), _names("XYZ")
+    names = {
+        variable: Var(f"_#{place}")
+        if used.count(variable) == 1
+        else next(numbers if variable in measures else things)
+        for place, variable in enumerate(dict.fromkeys(used))
+    }
+    return Clause(substitute(clause.head, names), tuple(substitute(goal, names) for goal in clause.body))

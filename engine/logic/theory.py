@@ -20,6 +20,7 @@ from .primitives import PRIMITIVES, PROPERTIES
 from .terms import Clause, Key, Var, calls, variables
 
 FORMAT = 1
+MAX_NAME = 100  # characters in the name of a learned concept
 HEADER = f"% Foveal theory, format {FORMAT}.\n"
 BUILTIN_FILE = Path(__file__).with_name("builtin.pl")
 
@@ -114,6 +115,18 @@ class Theory:
 def builtin_theory() -> Theory:
     """The concepts that Foveal knows before it is taught any."""
     return Theory(BUILTIN_FILE.read_text(encoding="utf-8"), "the built-in theory")
+
+
+def concept_name(typed: str, background: Theory | None = None) -> str:
+    """A name in its usual form: that of a known concept, if it differs from one only in case or spacing."""
+    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable() or not any(map(str.isalnum, name)):
+        raise FovealError(
+            f"A concept's name must be 1 to {MAX_NAME} printable characters, with a letter or digit."
+        )
+    if any((name, arity) in PRIMITIVES or (name, arity) in LIBRARY for arity in (0, 1)):
+        raise FovealError(f"{name} is the name of a primitive. Choose another for the concept.")
+    return (background and background.find(name)) or name
 
 
 def _folded(name: str) -> str:

@@ -78,7 +78,7 @@ class _Speaker:
             case ("\\+", 1):
                 return self.denial(args[0])
             case ("forall", 2):
-                return f"whenever {self.part(args[0])}, {self.part(args[1])}"
+                return f"(whenever {self.part(args[0])}, {self.part(args[1])})"
             case ("findall", 3) | ("aggregate_all", 3):
                 kind, terms = aggregation(goal)
                 what = f"{_AGGREGATES[kind]} {_word(terms[0])}" if terms else "number of cases"

@@ -1,13 +1,11 @@
 """Runs the searches on a task, then checks and tidies what they found."""
 
 import random
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
 
 from msgspec import Struct, structs
 
-from ..terms import Clause, Compound, Var, substitute, variables
+from ..terms import Clause, Compound, Var, tidy
 from . import exact
 from .covering import cover
 from .task import Best, Clock, OutOfTimeError, Task
@@ -64,21 +62,3 @@ def _search(task: Task, clock: Clock) -> Best:
         if any(rule.recursive for rule in task.metarules) or all(rule.plain for rule in task.metarules):
             exact.search(task, best)
     return best
-
-
-def _names(letters: str) -> Iterator[Var]:
-    return (Var(f"{letter}{number or ''}") for number in count() for letter in letters)
-
-
-def tidy(clause: Clause) -> Clause:
-    """Names things A, B, C, measures X, Y, Z, and what is used only once `_`."""
-    used = variables(clause.head, *clause.body)
-    measures: Sequence[Var] = [g.args[0] for g in clause.body if g.name in ("=<", ">=", "near")]
-    things, numbers = _names("ABCDEFGH"), _names("XYZ")
-    names = {
-        variable: Var(f"_#{place}")
-        if used.count(variable) == 1
-        else next(numbers if variable in measures else things)
-        for place, variable in enumerate(dict.fromkeys(used))
-    }
-    return Clause(substitute(clause.head, names), tuple(substitute(goal, names) for goal in clause.body))

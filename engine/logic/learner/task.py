@@ -11,7 +11,7 @@ from ...errors import FovealError
 from ..compiler import Program
 from ..library import Row
 from ..machine import Run
-from ..terms import Clause, Key, show_clause
+from ..terms import Clause, Key, show_clause, tidy
 from .metarules import Metarule
 
 CLAUSE_BITS = 2
@@ -87,7 +87,7 @@ class Clock:
 
     def report(self, clauses: Sequence[Clause], accuracy: float) -> None:
         if self.progress:
-            rules = "\n".join(map(show_clause, clauses))
+            rules = "\n".join(show_clause(tidy(clause)) for clause in clauses)
             self.progress(Progress(rules, accuracy, time.monotonic() - self.start))
 
 
