@@ -42,10 +42,11 @@ def _kernels() -> Finding:
     mend = (
         "Install a C compiler and Python's headers (apt install gcc python3-dev), then install Foveal again."
     )
-    sources = sorted(Path(engine.__file__).parent.glob("*/*.py"))
+    root = Path(engine.__file__).parent
+    sources = sorted(root.rglob("*.py"))
     kernels = [path for path in sources if path.read_text(encoding="utf-8").startswith("# cython:")]
     for path in kernels:
-        name = f"{engine.__name__}.{path.parent.name}.{path.stem}"
+        name = ".".join((engine.__name__, *path.relative_to(root).with_suffix("").parts))
         try:
             spec = find_spec(name)
             if not (spec and spec.origin and spec.origin.endswith(tuple(EXTENSION_SUFFIXES))):

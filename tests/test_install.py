@@ -16,9 +16,10 @@ PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
 WHERE = """
 import pathlib, foveal.engine as engine
-for source in pathlib.Path(engine.__file__).parent.rglob("*.py"):
+root = pathlib.Path(engine.__file__).parent
+for source in root.rglob("*.py"):
     if source.read_text(encoding="utf-8").startswith("# cython:"):
-        name = f"foveal.engine.{source.parent.name}.{source.stem}"
+        name = ".".join(("foveal.engine", *source.relative_to(root).with_suffix("").parts))
         print(__import__(name, fromlist=["_"]).__file__)
 """
 
