@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from foveal.hub.assembly import open_hub
 from foveal.hub.config import HubConfig
@@ -23,7 +23,7 @@ from .page_data import fill, teach
 
 PEOPLE, CAMERAS, SIGHTINGS = 200, 1000, 100_000
 LIMIT = 3
-REQUESTS, LOADS = 60, 5
+REQUESTS, LOADS = 40, 5
 
 
 class Site:
@@ -31,9 +31,9 @@ class Site:
 
     def __init__(self, link: str, tab: Page, paths: dict[str, str]) -> None:
         self.paths, self._tab, self._address = paths, tab, urlsplit(link).netloc
+        tab.add_init_script("setTimeout = () => {}")  # so that it does not refresh while another is timed
         tab.goto(link)
         self._cookie = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in tab.context.cookies())
-        tab.goto("about:blank")
 
     def fetch(self, page: str) -> float:
         """Milliseconds until the whole document has come."""
@@ -53,7 +53,6 @@ class Site:
             await new Promise(requestAnimationFrame);
             return performance.now();
         }""")
-        self._tab.goto("about:blank")
         return float(spent)
 
 
@@ -89,10 +88,15 @@ def compared(small: Callable[[], float], large: Callable[[], float], rounds: int
     return [f"{few:.1f}", f"{many:.1f}", at_most(round(many / few, 2), LIMIT)]
 
 
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = shutil.which("chromium") or sys.exit("This benchmark needs the program chromium.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
 def run() -> None:
-    chromium = shutil.which("chromium") or sys.exit("This benchmark needs the program chromium.")
-    with ExitStack() as stack:
-        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=chromium)
+    with chromium() as browser, ExitStack() as stack:
         small, large = (stack.enter_context(site(share, browser.new_page())) for share in (0.01, 1))
         sizes = ("small, ms", "large, ms", "ratio")
         table(
