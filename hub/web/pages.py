@@ -6,13 +6,14 @@ from functools import partial
 from flask import Blueprint, redirect, render_template, request
 from werkzeug.wrappers import Response
 
+from ..concepts import parsed
 from ..part import NotFoundError, Row, Rows
 from .context import group_names, rollouts, the_hub
 from .paging import Leaf, first_row, leaf_of
 
 GROUPS, PEOPLE, FACES, CONCEPTS, EXAMPLES, CAMERAS, EVENTS = 12, 24, 24, 24, 24, 20, 12  # on one page
 RECENT_PEOPLE, RECENT_ROLLOUTS = 5, 3
-MOST_PICTURES = 24
+MOST_PICTURES = 100
 
 pages = Blueprint("pages", __name__)
 
@@ -78,8 +79,7 @@ def concepts() -> str:
 @pages.get("/concept")
 def concept() -> str | Response:
     """A concept exists from its first example on, so this page is also for one that does not yet."""
-    from ...engine.logic.concepts import concept_name
-    from ..concepts import parsed
+    from ...engine.logic import concept_name  # a hub that is taught nothing does not load the learner
 
     hub, start = the_hub(), first_row()
     if not request.args.get("name", "").strip():

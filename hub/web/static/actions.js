@@ -10,11 +10,11 @@
 //   data-keeps    the form is not cleared afterwards
 //   data-reveal   the dialog that shows a new token
 
-import { ask, chooseFace, toast } from "./dialogs.js";
+import { ask, chooseFace, complain, toast } from "./dialogs.js";
 import { refresh } from "./refresh.js";
 
 const MOST_UNDOS = 50;
-const MOST_SHOWN = 24;
+const MOST_SHOWN = 100;
 
 async function send(call, values) {
   const [method, path] = call.split(" ");
@@ -63,22 +63,32 @@ export async function act(source, form = null) {
   const calls = callsOf(source, form);
   if (busy.ariaBusy || (wish.confirm && !(await ask(wish.confirm, source.textContent)))) return;
   busy.ariaBusy = "true";
-  const done = [];
-  for (const values of calls) {
-    try {
-      done.push({ ...values, ...(await send(fill(wish.call, values, encodeURIComponent), values)) });
-    } catch (error) {
-      toast(error.message, { bad: true });
-    }
-  }
+  const { done, errors } = await sendAll(wish, calls);
   if (done.length) await conclude(wish, done, busy);
-  else form?.querySelectorAll("[type=file]").forEach((input) => (input.value = ""));
+  else form?.querySelectorAll("[data-at-once]").forEach((input) => (input.value = ""));
+  complain(errors.join("\n"), busy.closest("dialog[open]"));
   busy.ariaBusy = null;
   return done.length > 0;
 }
 
+// One bad photo does not hold up the rest.
+async function sendAll(wish, calls) {
+  const [done, errors] = [[], []];
+  if (wish.show && calls.length > MOST_SHOWN) return { done, errors: [`Choose up to ${MOST_SHOWN} at once.`] };
+  for (const [index, values] of calls.entries()) {
+    if (calls.length > 1) toast(`Sending ${index + 1} of ${calls.length}…`);
+    try {
+      done.push({ ...values, ...(await send(fill(wish.call, values, encodeURIComponent), values)) });
+    } catch (error) {
+      errors.push(error.message);
+    }
+  }
+  if (calls.length > 1) toast(`${done.length} of ${calls.length} done.`);
+  return { done, errors };
+}
+
 async function conclude(wish, done, origin) {
-  const last = { ...done.at(-1), count: done.length };
+  const last = done.at(-1);
   const labels = last.op === "forget" ? [] : done.map(({ label }) => label).filter(Boolean);
   if (labels.length) setUndos([...undos(), labels]);
   const news = wish.say && { text: fill(wish.say, last), undoable: labels.length > 0 };
@@ -140,7 +150,7 @@ export async function undo() {
     await refresh();
     toast("Undone.");
   } catch (error) {
-    toast(error.message, { bad: true });
+    complain(error.message);
   }
 }
 
@@ -154,9 +164,13 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[type=file][data-at-once]")) target.form.requestSubmit();
 });
 
+// What a click on a shape means depends on the one before it, so these wait their turn.
+let marking = Promise.resolve();
+
 document.addEventListener("click", ({ target }) => {
   const source = target.closest("[data-call]:not(form)");
-  if (source) act(source);
+  if (source?.closest(".shape")) marking = marking.then(() => act(source));
+  else if (source) act(source);
   if (target.closest("[data-undo]")) undo();
 });
 

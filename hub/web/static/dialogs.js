@@ -20,6 +20,14 @@ export function toast(text, { bad = false, undo = null } = {}) {
   if (shelf.children.length > MOST_TOASTS) shelf.firstElementChild.remove();
 }
 
+// A toast would lie behind an open dialog, so that shows its own errors.
+export function complain(text, dialog = null) {
+  dialog?.querySelector("[role=alert]")?.remove();
+  if (!text) return;
+  if (!dialog) return toast(text, { bad: true });
+  dialog.querySelector("h2").after(element("p", { className: "notice bad", role: "alert", textContent: text }));
+}
+
 function answerOf(dialog) {
   dialog.returnValue = "";
   dialog.showModal();

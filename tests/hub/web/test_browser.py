@@ -1,6 +1,7 @@
 """The page in Chromium."""
 
 import re
+from urllib.parse import urlencode
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import psutil
 from playwright.sync_api import expect
 
 from benchmarks.page_data import fill
-from foveal.device.sources.demo import portrait
+from foveal.device.sources.demo import Scene, portrait
 from tests.mosquitto import Listener, eventually
 
 AWKWARD = "<b>Zoë</b> O'Neil {name} $& /+#"
@@ -39,6 +40,8 @@ def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_pa
     yard.until(lambda: any(event.get("name") == "Ada" for event in heard.json("foveal/yard/events")))
     tab.goto(tab.url + "cameras/yard?type=face")
     expect(tab.get_by_role("link", name="Ada").first).to_be_visible()
+    tab.get_by_label("Repeat").check()
+    expect(tab.locator("#picture .face.known")).to_contain_text("Ada")
 
     tab.get_by_role("link", name="Concepts").click()
     tab.get_by_label("A new concept's name").fill("Warm part")
@@ -51,9 +54,9 @@ def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_pa
     labels = [shape.get_attribute("aria-label") for shape in shapes.all()]
     wanted = next(colour for label in labels if (colour := label.split()[0]) in ("red", "blue", "green"))
     for shape, label in zip(shapes.all(), labels, strict=True):
-        for answer in ("yes",) if label.startswith(wanted) else ("yes", "no"):
-            shape.click()
-            expect(shape).to_have_attribute("aria-label", re.compile(f": {answer}$"))
+        answer, clicks = ("yes", 1) if label.startswith(wanted) else ("no", 2)
+        shape.click(click_count=clicks)
+        expect(shape).to_have_attribute("aria-label", re.compile(f": {answer}$"))
     tab.get_by_role("button", name="Learn").click()
     expect(tab.locator("#rule pre")).to_contain_text("'Warm part'(A) :-")
     expect(tab.locator("#words")).not_to_be_empty()
@@ -146,6 +149,9 @@ def test_a_person_is_added_corrected_renamed_merged_and_forgotten(hub, admission
 
     submit("It is…", Name="Cy")
     expect(photos).to_have_count(1)
+    submit("Rename", name="ADA")
+    expect(tab.get_by_role("dialog").get_by_role("alert")).to_contain_text("Somebody else is called Ada")
+    tab.keyboard.press("Escape")
     submit("Rename", name="Bo")
     expect(tab.get_by_role("heading", level=1)).to_have_text("Bo")
     submit("Merge", person="ada")
@@ -157,6 +163,41 @@ def test_a_person_is_added_corrected_renamed_merged_and_forgotten(hub, admission
     tab.get_by_role("dialog").get_by_role("button", name="Forget").click()
     expect(tab.get_by_role("status")).to_contain_text("Forgotten.")
     assert hub.people.names() == ["Cy"]
+
+
+def test_uploaded_pictures_are_marked_all_at_once_or_by_key(hub, admission, tab, tmp_path):
+    files = [tmp_path / f"{number}.png" for number in range(3)]
+    for number, file in enumerate(files):
+        cv2.imwrite(str(file), Scene().draw(5 * number))
+    tab.goto(admission.link())
+    tab.goto(f"{admission.url}/concept?{urlencode({'name': AWKWARD})}")
+    tab.get_by_label("Upload pictures").set_input_files(files)
+    expect(tab.get_by_role("figure")).to_have_count(3)
+    tab.locator("#unmarked").get_by_role("button", name="Yes").click()
+    expect(tab.locator("#tally")).to_contain_text("3 yes and 0 no")
+    for key in "jnjy":
+        tab.keyboard.press(key)
+    expect(tab.locator("#tally")).to_contain_text("4 yes and 1 no")
+    tab.get_by_role("button", name="Delete").click()
+    tab.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(tab.get_by_role("main")).to_contain_text("Nothing taught yet")
+
+
+def test_a_password_and_a_token_are_made_on_the_page(admission, stranger, tab):
+    tab.goto(admission.link())
+    tab.get_by_role("link", name="Account").click()
+    tab.get_by_label("The token's name").fill("doorbell")
+    tab.keyboard.press("Enter")
+    token = tab.get_by_role("dialog").get_by_role("textbox").input_value()
+    assert stranger.having(Authorization=f"Bearer {token}")("GET /api/v1/people").status == 200
+    tab.keyboard.press("Escape")
+    tab.get_by_label("New password").fill(AWKWARD)
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("status")).to_contain_text("The password is set.")
+    tab.get_by_role("button", name="Sign out", exact=True).click()
+    tab.get_by_label("Password", exact=True).fill(AWKWARD)
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Inbox")
 
 
 def test_no_page_is_wider_than_a_phone(hub, admission, tab):
