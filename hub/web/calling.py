@@ -18,6 +18,7 @@ MAX_JSON_BYTES = 2**20
 def call(function: Callable[..., T], **from_path: str) -> T:
     """Arguments come from the path, the query, and the body: JSON, or a form with a `file`."""
     given = {**request.args.to_dict(), **_body(), **from_path}
+    given.pop("_", None)  # the usual key for making an address new
     try:
         arguments: object = msgspec.convert(
             given, _arguments_of(getattr(function, "__func__", function)), strict=False

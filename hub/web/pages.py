@@ -150,5 +150,6 @@ def camera(camera_id: str) -> str:
         camera=hub.cameras.get(camera_id),
         picture=next(iter(_pictures(1)), None),
         events=events[:EVENTS],
+        latest={event["id"]: event["time"] for event in reversed(events)},
         has_older=len(events) > EVENTS,
     )

@@ -23,7 +23,7 @@ JUST_NOW = 5  # seconds
 RULES = {
     "Label": "Everybody is a stranger until shown otherwise",
     "Crowd": "With more people known, a chance likeness is likelier",
-    "Resembles": "Resembles the labelled faces of {name} {detail}",
+    "Resembles": "Is {detail} like the labelled faces of {name}",
     "Recognised": "How often a face taken for {name} proves to be them",
     "Refused": "Is like a face that was labelled as not {name}",
     "SimilarFace": "Is {detail} like another face of {name}",
@@ -69,10 +69,12 @@ def reason_words(reason: Row, whose: str) -> str:
     return RULES[predicate[0]].format(name=reason["name"] or whose, detail=detail)
 
 
-def crop(face: str | None) -> Markup:
+def crop(face: str | None, moment: float | None = None) -> Markup:
+    """A better crop replaces the first as a visit ends. An open page fetches it when `moment` changes."""
     if not face:
         return Markup(f'<span class="crop">{icon("face")}</span>')
-    return Markup(f'<img class="crop" loading="lazy" src="{API}/faces/{escape(face)}.jpg" alt="">')
+    source = f"{API}/faces/{escape(face)}.jpg" + (f"?_={moment:.0f}" if moment else "")
+    return Markup(f'<img class="crop" loading="lazy" src="{source}" alt="">')
 
 
 @cache  # every app has the same files
