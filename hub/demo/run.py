@@ -32,10 +32,10 @@ def cameras_for(source: str | None) -> dict[str, Options]:
         return {"front-door": {"source": door}, "workshop": {"source": workshop}}
     if Path(source).is_file() or Path(source).is_dir():
         played = {"address": source, "realtime": True, "loop": True}
-        return {"yours": {"source": played}, "mirrored": {"source": {**played, "mirror": True}}}
+        return {"video": {"source": played}, "video-mirrored": {"source": {**played, "mirror": True}}}
     # A device opens only once. The second camera leaves its drawn people out of an inbox of real ones.
     return {
-        "yours": {"source": {"address": source}},
+        "your-camera": {"source": {"address": source}},
         "belt": {"source": workshop, "faces": {"enabled": False}},
     }
 
