@@ -1,6 +1,5 @@
 """The camera as a whole process: starting, stopping, memory, bytes in a busy hour, and `kill -9`."""
 
-import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +16,7 @@ from tests.crashes import crash_repeatedly
 from tests.mosquitto import Listener, Mosquitto
 
 from .harness import at_most, data_set, table
+from .hub_stage import mosquitto
 
 BUSY_SECONDS, BUSY_FPS = 96, 10  # four turns of the demo's scene
 
@@ -87,13 +87,9 @@ def _busy_hour(folder: Path, broker: Mosquitto) -> list[list[object]]:
 
 
 def run() -> None:
-    with TemporaryDirectory(dir="/var/tmp") as name:  # on a disk, where writes are counted
-        folder = Path(name)
-        broker = Mosquitto(shutil.which("mosquitto", path="/usr/sbin:/usr/bin"), folder).start()
-        try:
-            table(["What", "Measured"], _rows(folder, broker))
-        finally:
-            broker.stop()
+    # On a disk, where writes are counted.
+    with TemporaryDirectory(dir="/var/tmp") as name, mosquitto(Path(name)) as broker:
+        table(["What", "Measured"], _rows(Path(name), broker))
 
 
 def _rows(folder: Path, broker: Mosquitto) -> Iterator[list[object]]:

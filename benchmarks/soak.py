@@ -7,7 +7,6 @@ Expiry is shortened to match, so that the store reaches its steady size. FOVEAL_
 import json
 import os
 import random
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from tests.commands import BIN
 from tests.mosquitto import Listener, Mosquitto
 
 from .harness import table
+from .hub_stage import mosquitto
 
 FRAMES = int(os.environ.get("FOVEAL_SOAK_FRAMES", 1_000_000))
 SIZE, FPS = (320, 180), 60
@@ -114,12 +114,6 @@ def _samples(folder: Path, broker: Mosquitto) -> Iterator[list[object]]:
 
 
 def run() -> None:
-    with TemporaryDirectory() as name:
-        broker = Mosquitto(shutil.which("mosquitto", path="/usr/sbin:/usr/bin"), Path(name)).start()
-        try:
-            table(
-                ["Frames", "Faults", "MB resident", "Threads", "Descriptors", "MB on disk"],
-                _samples(Path(name), broker),
-            )
-        finally:
-            broker.stop()
+    with TemporaryDirectory() as name, mosquitto(Path(name)) as broker:
+        header = ["Frames", "Faults", "MB resident", "Threads", "Descriptors", "MB on disk"]
+        table(header, _samples(Path(name), broker))
