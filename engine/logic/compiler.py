@@ -65,6 +65,15 @@ class Program:
                 hint = f" (the nearest is {close[0]})" if close else ""
                 raise self.error(clause, f"unknown predicate {show_key(goal.key)}{hint}")
 
+    def unaliased(self, goal: Compound) -> Compound:
+        """The one primitive goal that a predicate such as `triangle(A) :- sides(A, 3)` stands for."""
+        match self.definitions.get(goal.key):
+            case [Clause(Compound(_, (Var() as subject,)), (Compound() as only,))]:
+                primitive = self.primitives.get(only.key)
+                if primitive and primitive.field and variables(only) == [subject] == [only.args[0]]:
+                    return Compound(only.name, (*goal.args, *only.args[1:]))
+        return goal
+
     def predicate(self, key: Key, known: tuple[bool, ...]) -> Source:
         """A predicate, ready to be called with those of its arguments known."""
         source = self.source(key, known, counted=False)
@@ -209,6 +218,7 @@ class _ClauseCompiler:
         return start
 
     def call(self, goal: Compound) -> Step:
+        goal = self.program.unaliased(goal)
         primitive = self.program.primitives.get(goal.key)
         if primitive and primitive.field and self.is_known(goal.args[0]):
             subject, result = (*goal.args, True)[:2]

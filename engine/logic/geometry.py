@@ -58,6 +58,8 @@ class Figure:
         self.is_polygon = isinstance(shape, Polygon)
         self.points = np.asarray(shape.vertices, float) if self.is_polygon else _outline(shape)
         self.count = self.points.shape[0]
+        if self.count < 3 or self.points.shape[1] != 2:
+            raise ValueError("a polygon's vertices must be an (n, 2) array, with n at least 3")
         turning: cython.double = self._locate()
         if self.is_polygon:
             self._measure_corners(turning)

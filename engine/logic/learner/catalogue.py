@@ -23,9 +23,8 @@ from .task import Clock, Task
 from .thresholds import Array, distances, least_by_owner, ranked
 
 MAX_HOPS = 4  # from an example's arguments to the things that a rule describes
-MAX_ANSWERS = (
-    8000  # a relation with more than this, and more than MAX_FAN_OUT for each thing, is not followed
-)
+# A relation with more than this, and more than MAX_FAN_OUT for each thing, is not followed.
+MAX_ANSWERS = 8000
 MAX_FAN_OUT = 3
 BATCH = 256  # questions between looks at the clock
 MAX_CONSTANTS = 40  # for one argument of a predicate

@@ -21,9 +21,8 @@ POSITIVE = 1
 DECOY = 2  # and upwards, a label for each kind
 
 EVIDENCE = 0.7  # the weight of what decoys say, which is less than 1 since their kinds overlap
-MOST_WITNESSES = (
-    6  # further positives add no weight, or every true but needless test would be worth its length
-)
+# Further positives add no weight, or every true but needless test would be worth its length.
+MOST_WITNESSES = 6
 FEW_DECOYS = cython.declare(cython.double, 3.0)  # fewer than this may be shed by luck
 KEPT = cython.declare(cython.int, 24)  # steps of one length, by each measure of promise
 HOPE = cython.declare(cython.double, 0.25)  # the weight of what a later goal may yet shed
