@@ -1,5 +1,6 @@
 """The Markov network alone, on random graphs: the cost of a change, the marginals, and memory."""
 
+import gc
 import random
 import time
 from collections.abc import Callable, Iterable
@@ -118,6 +119,7 @@ def megabytes(people: int, counts: tuple[int, ...] = (5000, 12_000)) -> list[int
 def run() -> None:
     small, crowded = _filled(30, 2000), _filled(200, 2000)
     _speed(small, crowded)
+    gc.collect()  # or the large network's remains would be charged to what follows
     table(
         ["ms at 2,000 sightings", "a label", "a new person, or new weights", "forgetting a person"],
         [["30 people", *_rare_changes(small)], ["200 people", *_rare_changes(crowded)]],

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from foveal.engine.faces import builtin_rules
 from foveal.engine.faces.labelling import NAME_AT
 from foveal.engine.markov import UNKNOWN, Rules, Snapshot, Weights, learn_weights
 from foveal.engine.markov.factors import Floats
@@ -20,7 +21,6 @@ from .markov_household import Household
 
 SEEDS = range(3)
 HABITS = ("InZone", "TimeOfDay", "Wears", "Beside")
-SWITCHED_OFF = ("Resembles", "Recognised", "SimilarFace", "SimilarTorso", "SameFrame", *HABITS)
 COLUMNS = ["right", "wrong", "strangers named", "log-loss"]
 
 
@@ -104,7 +104,8 @@ def run() -> None:
     fortnights = [Fortnight.of(seed) for seed in SEEDS]
     priors, learned = ([f.outcome(learning) for f in fortnights] for learning in (False, True))
     enrolled = [Fortnight.of(seed, labelled=0) for seed in SEEDS]
-    ablations = {f"without `{name}`": (name,) for name in SWITCHED_OFF} | {"without any habit": HABITS}
+    read = [name for name in builtin_rules().predicates if name != "Refused"]  # nobody is refused here
+    ablations = {f"without `{name}`": (name,) for name in read} | {"without any habit": HABITS}
     table(
         ["Rules", *COLUMNS, "photos alone: right", "photos alone: log-loss"],
         (

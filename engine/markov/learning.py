@@ -27,6 +27,7 @@ MIN_LABELS = 12
 MAX_LABELS = 1000  # the latest; the others are never hidden
 FOLDS = 4
 STRANGERS = 0.5  # for each known person who comes, as far as learning is concerned
+FEW_PEOPLE = 6
 NEGLIGIBLE = 0.005  # a shift too small to store
 
 Answers = dict[str, list[Answer]]  # by blob
@@ -124,6 +125,8 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
     people = len(model.people) - 1
     if people < 2:
         return {}  # no stand-in for a stranger could be mistaken for anybody
+    # Among few people a stand-in has few chances to be mistaken, so each chance has to count for more.
+    strangers = STRANGERS * (1 + FEW_PEOPLE / (people - 1))
     states = np.arange(people + 1)
     answers: Answers = {}
     seen = [blob for blob in model.labels if snapshot.evidence[blob]]
@@ -137,7 +140,7 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
         if person in (None, UNKNOWN) or counts[person] > 1:  # nothing could point to a person's only face
             answers[blob].append(Answer(right, states >= 0, 1.0))
         if person not in (None, UNKNOWN):
-            answers[blob].append(Answer(states == 0, ~right, STRANGERS * people / (people - 1)))
+            answers[blob].append(Answer(states == 0, ~right, strangers))
     return answers
 
 
@@ -148,7 +151,7 @@ def _losses(model: Model, answers: Answers) -> Floats:
         for blob, listed in answers.items():
             scores = np.log(model.solver.marginal(model.graph.nodes[blob].index) + 1e-300)
             each = [float(answer_losses(scores, answer.right, answer.possible)[0]) for answer in listed]
-            losses.append(np.dot(each, [answer.importance for answer in listed]) / (1 + STRANGERS))
+            losses.append(np.average(each, weights=[answer.importance for answer in listed]))
     return np.array(losses)
 
 

@@ -114,12 +114,13 @@ def test_labels_of_known_people_alone_do_not_teach_that_nobody_is_a_stranger():
 
 
 def test_weights_that_fit_only_noise_are_declined():
+    """The prior of Unknown is already the best for these labels, so there is nothing true to learn."""
     declined = 0
     for seed in range(10):
         rng = random.Random(seed)
         evidence = {f"s{n}": [Atom("InZone", (str(rng.randrange(20)),))] for n in range(60)}
         labels = {blob: rng.choice([UNKNOWN, *PEOPLE]) for blob in evidence}
-        net = network("0.7 Label(b, Unknown)\nInZone(b, +z) => Label(b, +o)", PEOPLE, evidence, labels)
+        net = network("1.7 Label(b, Unknown)\nInZone(b, +z) => Label(b, +o)", PEOPLE, evidence, labels)
         declined += learn_weights(net.snapshot()).weights is None
     assert declined >= 9
 
