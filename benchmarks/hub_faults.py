@@ -1,7 +1,6 @@
 """A real hub, broker and two cameras at work, under seeded random faults. Then the books are checked."""
 
 import json
-import os
 import random
 import resource
 import socket
@@ -19,9 +18,11 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
+from foveal.device.control import send_order
 from foveal.device.desk import Enrol, Relabel, ask_camera
 from foveal.device.labels.operations import Name
 from foveal.device.labels.requests import Request
+from foveal.device.protocol.sync import HUB_STATUS
 from foveal.device.state import STORE
 from foveal.device.store.database import Database
 from foveal.device.store.labels import Labels
@@ -36,7 +37,7 @@ from .hub_cameras import some_crop
 from .hub_stage import ask_hub, mosquitto
 
 CAMERAS = ("door", "yard")
-GAP_SECONDS = 0.25  # between faults, on average
+GAP_SECONDS = 0.2  # between faults, on average
 LASTING = (0.1, 1.0)  # seconds, for a cut link or a full disk
 UNLIMITED = resource.RLIM_INFINITY
 
@@ -100,19 +101,20 @@ class Node:
         self._start()
 
     def _start(self) -> None:
+        """Returns once its loop answers, since a process that is only ever starting is no test."""
         quiet, root = subprocess.DEVNULL, Path(__file__).parents[1]
         self.process = subprocess.Popen(self._line, stdout=quiet, stderr=subprocess.PIPE, cwd=root)
         threading.Thread(target=self.output.extend, args=(self.process.stderr,), daemon=True).start()
+        eventually(lambda: self.state.is_dir() and send_order(self.state, b"?"), 120)
 
-    def is_up(self) -> bool:
+    def revive(self) -> None:
         """Restarts it if it has ended, as systemd would, and counts that as a crash."""
         if self.process.poll() is not None:
             self.crashes += 1
             self._start()
-        with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(str(self.state / "control.sock")) == 0
 
     def kill(self) -> None:
+        self.revive()
         self.process.kill()
         self.process.wait()
         self._start()
@@ -222,8 +224,12 @@ class Trial:
         watching = [str(_blinking(folder / "frames")), "--loop", "--realtime", "--fps", "20", "--no-faces"]
         commands = {"hub": ["serve", "--port", "0"]} | {c: ["run", *watching, "--camera", c] for c in CAMERAS}
         self.nodes: list[Node] = []
+        status = stack.enter_context(closing(Listener(self.broker.port, HUB_STATUS)))
         for name, arguments in commands.items():
             self.nodes.append(stack.enter_context(closing(Node(folder, name, self.broker.port, arguments))))
+            eventually(
+                lambda: status.messages, 120
+            )  # a camera holds events only for a hub that it has heard of
         self.hub, *self.cameras = self.nodes
         eventually(lambda: all(ask_hub(self.hub.state, "events.list", camera=c) for c in CAMERAS), 120)
         self.operator = stack.enter_context(closing(Operator(self.nodes, self.broker.port, seed)))
@@ -246,8 +252,7 @@ class Trial:
         faults[fault](self.dice.choice(self.nodes))
         self.faults[fault] += 1
         time.sleep(self.dice.expovariate(1 / GAP_SECONDS))
-        # A process that is only ever starting is no test, so each is let come up before the next fault.
-        eventually(lambda: self.mend(time.monotonic()) or all(node.is_up() for node in self.nodes), 120)
+        self.mend(time.monotonic())
 
     def _restart_broker(self, wiped: bool) -> None:
         self.broker.stop(kill=True)
@@ -263,6 +268,8 @@ class Trial:
         for entry in [entry for entry in self._mends if entry[0] <= due_by]:
             self._mends.remove(entry)
             entry[1]()
+        for node in self.nodes:
+            node.revive()
 
     def audit(self) -> dict[str, int]:
         """Waits for the fleet to recover, for a while, and then counts what is wrong."""
@@ -328,7 +335,7 @@ def trial(faults: int, seed: int) -> tuple[Counter[str], dict[str, int]]:
 
 
 def run() -> None:
-    faults, audit = trial(200, int(os.environ.get("FOVEAL_SEED", "1")))
+    faults, audit = trial(200, seed=1)
     table(["Fault", "Times"], sorted(faults.items()))
     table(
         ["", "Acknowledged", "Lost", "Applied twice"],

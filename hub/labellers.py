@@ -30,9 +30,12 @@ class Labellers(HubPart):
         hub.subscribe(topic(HUB, LABEL), self._on_label)
 
     def _on_label(self, message: Message) -> None:
-        if not message.retained:  # the broker's copy of an old label, which may have been corrected since
-            self._waiting.append((time.monotonic() + CROP_SECONDS, message))
-            self.step()
+        if message.retained:
+            raise FovealError(
+                "It is the broker's retained copy of an old label, which may be corrected by now."
+            )
+        self._waiting.append((time.monotonic() + CROP_SECONDS, message))
+        self.step()
 
     def step(self) -> None:
         while self._waiting:

@@ -79,7 +79,9 @@ class SightingLog(HubPart):
         hub.labels.witnesses.append(self._witness)
         hub.labels.erasers.append(self._erase)
         hub.labels.mirrors.append(self._mirror)
-        hub.cameras.leavers.append(lambda camera: self._db.each("DELETE FROM senders WHERE camera = ?", [(camera,)]))
+        hub.cameras.leavers.append(
+            lambda camera: self._db.each("DELETE FROM senders WHERE camera = ?", [(camera,)])
+        )
 
     def last_from(self, camera: str) -> int:
         return int(self._db.value("SELECT number FROM senders WHERE camera = ?", (camera,)) or 0)

@@ -110,7 +110,13 @@ class Sync(Part):
         if not visitors or sighting not in visitors.recogniser:
             return ()
         return tuple(
-            Ground(r.rule[:1000], round(r.weight, 2), tuple(a[:1000] for a in r.atoms[:8]), r.blob, r.person)
+            Ground(
+                r.rule[:1000],
+                round(max(-1e6, min(1e6, r.weight)), 2),
+                tuple(a[:1000] for a in r.atoms[:8]),
+                r.blob,
+                r.person,
+            )
             for r in visitors.recogniser.why(sighting)[:MAX_REASONS]
         )
 

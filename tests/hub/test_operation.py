@@ -141,3 +141,13 @@ def test_a_concept_is_learned_from_folders_with_no_hub_running(hub, tmp_path):
     (theory := tmp_path / "theory.pl").write_text(hub("concepts", "--theory").stdout)
     seen = foveal("look", tmp_path / "yes" / "0.png", "--theory", theory, "--no-faces", "--json")
     assert "nut" in json.loads(seen.stdout)["concepts"]
+
+
+def test_a_label_crosses_from_a_neural_camera_to_a_classic_one(shared, serve, broker, visit, tmp_path):
+    serve()
+    cv2.imwrite(str(photo := tmp_path / "ada.png"), portrait(0))
+    foveal("enrol", "Ada", photo, "--state", tmp_path / "door", "--front-end", "neural")
+    for camera in ("door", "yard"):  # each syncs, and sees nothing
+        foveal("run", photo, *watching(camera, tmp_path, broker), "--no-faces", "--no-shapes")
+    seen = foveal("look", visit / "0.png", "--state", tmp_path / "yard", "--front-end", "classic", "--json")
+    assert [face["name"] for face in json.loads(seen.stdout)["faces"]] == ["Ada"]
