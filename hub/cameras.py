@@ -54,12 +54,13 @@ def sender_of(message: Message) -> str:
 
 
 class Cameras(HubPart):
-    """`followers` hear a camera's id whenever its status or health arrives."""
+    """`followers` hear a camera's id when its status or health arrives, `restarters` when it starts again."""
 
     def __init__(self, hub: "Hub") -> None:
         super().__init__(hub)
         hub.database.define(SCHEMA)
         self.followers: list[Callable[[str], None]] = []
+        self.restarters: list[Callable[[str], None]] = []
         self.leavers: list[Callable[[str], None]] = []  # run in the transaction that removes a camera
         self._known = {
             camera: Presence(heard, health and msgspec.json.decode(health, type=Health))
@@ -110,6 +111,9 @@ class Cameras(HubPart):
         presence = self._presence(camera)
         if not presence.health or presence.health.problems != health.problems:
             self._order = None
+        if presence.health and presence.health.instance != health.instance:
+            for restarted in self.restarters:
+                restarted(camera)
         presence.health = health
         if not message.retained:
             self.heard(camera)

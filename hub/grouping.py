@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterable
 from concurrent.futures import Future
 from itertools import islice
@@ -89,6 +90,7 @@ class Grouping(HubPart):
             self._work(*self._working)
 
     def _work(self, recogniser: "Recogniser", gallery: Gallery) -> None:
+        recogniser.wait_until(time.monotonic())
         if not gallery.behind:
             batch = list(islice(self._queue, BATCH))
             for face in batch:

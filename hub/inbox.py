@@ -34,22 +34,24 @@ class Inbox(HubPart):
         raise NotFoundError(f"No group {group[:80]!r} is waiting. It may have been labelled or have expired.")
 
     def _row(self, group: str, size: int, last: float, cameras: bytes, suggestion: str | None) -> Row:
+        faces = self._faces(group)
         return {
             "id": group,
             "size": size,
             "cameras": msgspec.json.decode(cameras),
             "last": last,
             "suggestion": self.hub.labels.roster.name_of(suggestion),
-            "faces": self._faces(group),
+            "faces": [face for _, face in faces],
+            "in_view": any(self.hub.sightings.in_view(*seen) for seen in faces),
         }
 
-    def _faces(self, group: str) -> list[str]:
-        """Recent ones, taken from each camera in turn, since each has its own light and angle."""
+    def _faces(self, group: str) -> list[tuple[str, str]]:
+        """(camera, face) of recent ones, from each camera in turn, since each has its own light and angle."""
         query = """SELECT camera, id FROM sightings WHERE visitor = ? AND state = 'waiting'
             ORDER BY time DESC LIMIT ?"""
-        by_camera: dict[str, list[str]] = {}
+        by_camera: dict[str, list[tuple[str, str]]] = {}
         for camera, face in self.hub.database.rows(query, (group, 3 * SHOWN_FACES)):
-            by_camera.setdefault(camera, []).append(face)
+            by_camera.setdefault(camera, []).append((camera, face))
         return list(filter(None, chain(*zip_longest(*by_camera.values()))))[:SHOWN_FACES]
 
     @offered

@@ -46,13 +46,19 @@ def _carry_out(parts: Mapping[str, HubPart], encoded: bytes) -> Any:
         order = msgspec.msgpack.decode(encoded, type=Order)
         part, _, name = order.function.partition(".")
         function: Any = getattr(parts.get(part), name, None)
-        hints = get_type_hints(function) if hasattr(function, "offered") else None
+        hints = get_type_hints(function, include_extras=True) if hasattr(function, "offered") else None
         if hints is None or order.keys.keys() - hints.keys():
             raise FovealError("The running hub is of another version. Restart it.")
-        keys = {key: msgspec.convert(value, hints[key]) for key, value in order.keys.items()}
     except msgspec.DecodeError as error:
-        raise FovealError(f"The hub cannot take that order: {error}.") from None
-    return function(**keys)
+        raise FovealError(f"The hub cannot read that order: {error}.") from None
+    return function(**{key: _converted(key, value, hints[key]) for key, value in order.keys.items()})
+
+
+def _converted(key: str, value: Any, kind: Any) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise FovealError(f"Bad value for {key}: {error}.") from None
 
 
 class Caller:

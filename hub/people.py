@@ -142,6 +142,7 @@ class People(HubPart):
                 "zones": msgspec.json.decode(zones or b"[]"),
                 "confidence": confidence,
                 "labelled": face in person.faces,
+                "in_view": self.hub.sightings.in_view(camera, face),
                 "crop": True,
             }
             for face, camera, moment, zones, confidence in rows
@@ -162,8 +163,8 @@ class People(HubPart):
                 return f"It has no name yet, and may be {person.name}.", ours
             if taken_for != reported:
                 return f"One of a group that was named {person.name}.", ours
-            theirs = msgspec.json.decode(why or b"[]", type=Grounds)
-            return f"Recognised as {person.name} by {camera}.", theirs or ours
+            meant, theirs = msgspec.json.decode(why or b"[null, []]", type=tuple[str | None, Grounds])
+            return f"Recognised as {person.name} by {camera}.", theirs if meant in person.aliases else ours
         raise NotFoundError(f"There is no sighting {sighting[:80]!r}. It may have expired.")
 
     @offered

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .hub import Hub
 
 EXPIRY_SECONDS = 60
+FRESH_SECONDS = 60  # an older event does not say that anybody is in view now
+MAX_IN_VIEW = 64  # at one camera
 SHOWN_CAMERAS = 8  # of one group
 
 SCHEMA = """
@@ -29,7 +31,7 @@ CREATE TABLE IF NOT EXISTS sightings (
     reported TEXT,                       -- whom the camera takes it for
     confidence REAL,
     zones BLOB,
-    why BLOB,                            -- the camera's reasons for `reported`
+    why BLOB,                            -- whom the camera last sent reasons for, and those
     settled TEXT,                        -- the label given to the group that it was in
     apart INTEGER NOT NULL DEFAULT 0,    -- somebody left it out of its group
     visitor TEXT NOT NULL,               -- its group
@@ -76,6 +78,8 @@ class SightingLog(HubPart):
         self._expired_at = float("-inf")
         self.fresh: list[str] = []  # those to be grouped, for whoever does that to take
         self.gone: list[str] = []
+        self._in_view: dict[str, dict[str, None]] = {}
+        hub.cameras.restarters.append(self._on_restart)
         hub.labels.witnesses.append(self._witness)
         hub.labels.erasers.append(self._erase)
         hub.labels.mirrors.append(self._mirror)
@@ -94,7 +98,7 @@ class SightingLog(HubPart):
             why = excluded.why WHERE camera = excluded.camera RETURNING 1"""
         for sighting in sightings.items:
             face, seen = sighting.crop.face, max(time.time() - sighting.age, 0)
-            why = msgspec.json.encode(sighting.why) if sighting.why else None
+            why = msgspec.json.encode((sighting.person, sighting.why)) if sighting.why else None
             if face in erased or sighting.person in erased:
                 continue
             if self._db.rows(upsert, (face, camera, seen, sighting.person, why, face)):
@@ -109,11 +113,24 @@ class SightingLog(HubPart):
     def follow(self, camera: str, event: Event, moment: float) -> None:
         """Takes in a face event. One that renames a visitor who has left does not say when they were seen."""
         seen = moment if event.present or event.phase == "end" else 0
-        update = """UPDATE sightings SET time = max(time, ?1), why = iif(reported IS ?2, why, NULL),
-            reported = ?2, confidence = ?3, zones = ?4 WHERE id = ?5 AND camera = ?6 RETURNING 1"""
+        update = """UPDATE sightings SET time = max(time, ?1), reported = ?2, confidence = ?3, zones = ?4
+            WHERE id = ?5 AND camera = ?6 RETURNING 1"""
         zones = msgspec.json.encode(event.zones)
         if self._db.rows(update, (seen, event.person, event.confidence, zones, event.id, camera)):
             self._resolve([event.id])
+            faces = self._in_view.setdefault(camera, {})
+            faces.pop(event.id, None)
+            if seen > time.time() - FRESH_SECONDS and event.phase != "end":
+                faces[event.id] = None
+            if len(faces) > MAX_IN_VIEW:
+                del faces[next(iter(faces))]
+
+    def in_view(self, camera: str, face: str) -> bool:
+        return face in self._in_view.get(camera, ()) and self.hub.cameras.is_online(camera)
+
+    def _on_restart(self, camera: str) -> None:
+        """A camera that was killed never ends its sightings."""
+        self._in_view.pop(camera, None)
 
     def _resolve(self, faces: Iterable[str]) -> None:
         query = "SELECT reported, settled, visitor, state FROM sightings WHERE id = ?"

@@ -88,6 +88,11 @@ class Faces:
             WHERE number > ? AND seen IS NOT NULL ORDER BY number LIMIT ?"""
         return self._db.rows(query, (self.now(), number, most))
 
+    def renumber(self, face: str) -> None:
+        """Makes a sighting the latest again, for `sightings_after`."""
+        copying = "REPLACE INTO faces SELECT NULL, id, labelled, seen, stamp, person, digest, crop FROM faces"
+        self._db.rows(f"{copying} WHERE id = ?", (face,))
+
     def labelled(self) -> set[str]:
         return {face for (face,) in self._db.rows("SELECT id FROM faces WHERE labelled = 1")}
 

@@ -101,6 +101,10 @@ class Sync(Part):
 
     def on_events(self, events: list[Event]) -> None:
         self._client.nudge()
+        for event in events:
+            if event["phase"] == "update" and event.get("person") and event["present"] and self._client.met:
+                with suppress(StoreError):  # it is sent again with the reasons for its new name
+                    self._camera.desk.labels.faces.renumber(event["id"])
 
     def on_sighting_stored(self, sighting: str) -> None:
         self._client.nudge()

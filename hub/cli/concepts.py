@@ -90,7 +90,13 @@ def _upload(call: "Caller", concept: str, paths: tuple[Path, ...], yes: bool, fa
 @click.argument("concept")
 @click.option("--yes", multiple=True, type=PATH, metavar="DIR", help="More pictures that show it.")
 @click.option("--no", multiple=True, type=PATH, metavar="DIR", help="More pictures that do not.")
-@click.option("--seconds", type=float, default=30, show_default=True, help="The longest to search.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=30,
+    show_default=True,
+    help="The longest to search.",
+)
 @json_option
 @common_options
 def learn(

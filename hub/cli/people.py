@@ -29,7 +29,7 @@ def _person_cells(person: dict[str, Any]) -> dict[str, object]:
     return {
         "name": person["name"],
         "faces": person["faces"],
-        "last seen": seen and when(seen["time"]),
+        "last seen": seen and ("in view" if seen["in_view"] else when(seen["time"])),
         "where": seen and _place(seen),
     }
 
@@ -70,7 +70,7 @@ def _group_cells(group: dict[str, Any]) -> dict[str, object]:
     return {
         "group": group["id"],
         "sightings": group["size"],
-        "last seen": when(group["last"]),
+        "last seen": "in view" if group["in_view"] else when(group["last"]),
         "cameras": ", ".join(group["cameras"]),
         "may be": group["suggestion"],
     }

@@ -130,6 +130,22 @@ def test_a_visitor_whom_the_camera_names_later_leaves_the_inbox(rig, door):
     assert rig.hub.people.get(ada)["last_seen"]["time"] <= seen + 0.5
 
 
+def test_a_visitor_is_in_view_until_their_sighting_ends_or_its_camera_restarts(rig, door):
+    def in_view():
+        rig.settle()
+        return {group["id"] for group in rig.hub.inbox.groups() if group["in_view"]}
+
+    door.see("a")
+    door.see("b")
+    assert in_view() == {"a", "b"}
+    door.tell(type="face", phase="end", id="a", present=False)
+    assert in_view() == {"b"}
+    for instance in ("first", "second"):
+        health = {"protocol": 1, "version": "1", "instance": instance, "connection": 1}
+        rig.land("hub", "foveal/door/health", json.dumps(health).encode())
+    assert in_view() == set()
+
+
 def test_unlabelled_sightings_and_events_expire(rig, door, monkeypatch):
     visits(rig, door, "kept", "stranger")
     rig.hub.people.label(id="kept", name="Ada")

@@ -74,10 +74,11 @@ def test_a_visitor_named_at_the_hub_is_known_at_another_camera_until_forgotten(
         "--json",
         *watching("yard", tmp_path, broker),
     )
-    yard.until(lambda: any(record["faces"] for record in yard.records()))
-    hub("settle", group["id"], "--name", "Augusta O'Neil")
+    [seen] = yard.until(lambda: yard.records() and yard.records()[-1]["faces"])
+    hub("settle", group["id"], "--name", "Augusta O'Neil", "--leave-out", seen["id"])
     yard.until(lambda: [face["name"] for face in yard.records()[-1]["faces"]] == ["Augusta O'Neil"])
     eventually(lambda: hub.rows("people")[0]["last_seen"]["camera"] == "yard")
+    eventually(lambda: len(hub.rows("people", "augusta o'neil")[0]["why"]) > 1)
     assert [(c["id"], c["online"], c["front_end"]) for c in hub.rows("cameras")] == [
         ("door", False, "classic"),
         ("yard", True, "classic"),
