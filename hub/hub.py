@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 from typing import Self, TypeVar
 
 from ..device.broker import address_of
-from ..device.control import ControlServer
+from ..device.control import ControlServer, send_order
 from ..device.ids import HUB
 from ..device.link import Handler, Link, Message
-from ..device.state import WriterLock
+from ..device.state import StateInUseError, WriterLock
 from ..device.store.database import DamagedStoreError, Database, StoreError
 from ..device.store.labels import Labels
 from ..device.systemd import Notifier
@@ -25,7 +26,7 @@ from .exchange import Exchange
 from .grouping import Grouping
 from .inbox import Inbox
 from .labellers import Labellers
-from .orders import answer
+from .orders import PAUSE_SECONDS, WAIT_SECONDS, answer
 from .part import HubPart
 from .people import People
 from .pictures import Pictures
@@ -40,6 +41,18 @@ BUSY_SECONDS = 0.001  # long enough for another thread to take the lock
 RESTING_SECONDS = 1
 TROUBLE_SECONDS = 90  # longer than a camera waits before it tries again
 COMPLAINT_SECONDS = 1  # between lines in the log about messages that were refused
+
+
+def _lock_in_turn(folder: Path) -> WriterLock:
+    """Waits for a short command that holds the state, but not for a service, which would answer."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            return WriterLock(folder)
+        except StateInUseError:
+            if time.monotonic() > deadline or send_order(folder, b"?"):
+                raise
+            time.sleep(PAUSE_SECONDS)
 
 
 class Hub:
@@ -58,7 +71,7 @@ class Hub:
         self._complained = float("-inf")
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
-            stack.enter_context(WriterLock(self.folder))
+            stack.enter_context(_lock_in_turn(self.folder) if online else WriterLock(self.folder))
             self.database = stack.enter_context(Database(self.folder / STORE, check=online))
             self.labels = Labels(self.database)
             self.cameras = self.add("cameras", Cameras(self))
@@ -71,8 +84,9 @@ class Hub:
             self.people = self.add("people", People(self))
             self.pictures = self.add("pictures", Pictures(self))
             self.concepts = self.add("concepts", Concepts(self))
-            self._control = ControlServer(self.folder, partial(answer, self.parts))
-            stack.callback(self._control.close)
+            self._control = ControlServer(self.folder, partial(answer, self.parts)) if online else None
+            if self._control:
+                stack.callback(self._control.close)
             self._release = stack.pop_all().close
 
     def add(self, name: str, part: P) -> P:
@@ -128,7 +142,8 @@ class Hub:
         """One turn of every part."""
         for name, part in self.parts.items():
             self._attempt(name, part.step)
-        self._control.serve()
+        if self._control:
+            self._control.serve()
 
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
         """A full disk is said once, and the part tries again after a rest."""

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import subprocess
 import tarfile
 from contextlib import closing
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 from foveal.device.sources.demo import portrait
+from foveal.device.state import WriterLock
 from tests.commands import command, foveal, json_lines
 from tests.hub.rig import on_disk
 from tests.hub.test_teaching import drawing
@@ -127,6 +129,16 @@ def test_a_hub_is_backed_up_while_it_runs_and_restored(hub, serve, listener, tmp
     for bad in (cut, climbing, photo):
         assert "back-up of a hub" in hub("restore", bad, "--replace", check=False).stderr
     assert len(hub.rows("people")) == 1
+
+
+def test_a_hub_waits_for_a_command_to_end_but_not_for_another_hub(hub, start, broker, listener, tmp_path):
+    where = ("--broker", broker.url, "--port", 0)
+    with WriterLock(tmp_path / "hub"):
+        running = start("foveal-hub", "serve", *where, "--state", tmp_path / "hub")
+        with pytest.raises(subprocess.TimeoutExpired):
+            running.process.wait(2)
+    running.until(lambda: listener.payloads("foveal/hub/status"))
+    assert "is in use" in hub("serve", *where, check=False, timeout=50).stderr
 
 
 def test_a_concept_is_learned_from_folders_with_no_hub_running(hub, tmp_path):
