@@ -17,7 +17,7 @@ from .store.labels import Labels
 
 log = logging.getLogger(__name__)
 
-FEWEST_FACES = 8  # with fewer, too few labels can be hidden to tell better weights from luck
+FEWEST_FACES = 12  # the learner needs as many, so with fewer no process is started
 SETTLE_SECONDS = 5  # labels come in bursts
 REST_SECONDS = 60  # between runs
 
