@@ -69,7 +69,7 @@ def _is_cross_site() -> bool:
 
 def protect(response: Response) -> Response:
     """Faces and names stay out of the browser's cache, where forgetting could not reach them."""
-    response.headers.update(HEADERS)
+    response.headers.extend(HEADERS)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"
     return response

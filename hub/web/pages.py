@@ -11,7 +11,7 @@ from ..part import NotFoundError, Row, Rows
 from .context import group_names, rollouts, the_hub
 from .paging import Leaf, first_row, leaf_of
 
-GROUPS, PEOPLE, FACES, CONCEPTS, EXAMPLES, CAMERAS, EVENTS = 12, 24, 24, 24, 24, 20, 12  # on one page
+GROUPS, PEOPLE, FACES, CONCEPTS, EXAMPLES, CAMERAS, EVENTS = 12, 18, 18, 24, 24, 20, 12  # on one page
 RECENT_PEOPLE, RECENT_ROLLOUTS = 5, 3
 MOST_PICTURES = 100
 
