@@ -124,8 +124,8 @@ def cameras() -> str:
         "cameras.html",
         cameras=found,
         counts=hub.cameras.counts(),
-        rollouts=rollouts().list(0, RECENT_ROLLOUTS),
-        has_news=hub.concepts.count() and not rollouts().is_current(),
+        rollouts=(recent := rollouts().list(0, RECENT_ROLLOUTS)),
+        has_news=(recent or hub.concepts.count()) and not rollouts().is_current(),
         groups=group_names(),
     )
 

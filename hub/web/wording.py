@@ -47,6 +47,15 @@ def ago(moment: float | None) -> Markup:
     return Markup(f'<time datetime="{stamp}">{words}</time>')
 
 
+def when_seen(row: Row) -> Markup:
+    """Of a sighting or a group."""
+    return (
+        Markup('<span class="live">in view</span>')
+        if row["in_view"]
+        else ago(row.get("time", row.get("last")))
+    )
+
+
 def some(names: Sequence[str]) -> str:
     return " and ".join(names) if len(names) <= 2 else f"{names[0]}, {names[1]} and more"
 
@@ -92,5 +101,5 @@ def _by_name(*functions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
     return {function.__name__: function for function in functions}
 
 
-FILTERS = _by_name(ago, model_words, percent, plural, reason_words, scene_concepts, some)
+FILTERS = _by_name(ago, model_words, percent, plural, reason_words, scene_concepts, some, when_seen)
 FUNCTIONS = _by_name(crop, figure_in, figure_of, figures_of, icon, json, query_with, view_of)
