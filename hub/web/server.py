@@ -46,17 +46,24 @@ def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
         threads=THREADS,
         max_request_body_size=MAX_UPLOAD_BYTES,
         channel_timeout=30,
-        asyncore_use_poll=True,
         ident="foveal",
     )
-    thread = threading.Thread(target=server.run, name="page", daemon=True)
+    stopping = threading.Event()
+
+    def run() -> None:  # waitress's own loop ends only on an exception
+        while not stopping.is_set():
+            wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
+
+    thread = threading.Thread(target=run, name="page", daemon=True)
     thread.start()
     try:
         yield admission
     finally:
         server.task_dispatcher.shutdown(timeout=2)
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+        stopping.set()
+        server.pull_trigger()
         thread.join()
+        wasyncore.close_all(channels)
 
 
 def greeting(admission: Admission) -> str:

@@ -49,11 +49,9 @@ def ago(moment: float | None) -> Markup:
 
 def when_seen(row: Row) -> Markup:
     """Of a sighting or a group."""
-    return (
-        Markup('<span class="live">in view</span>')
-        if row["in_view"]
-        else ago(row.get("time", row.get("last")))
-    )
+    if row["in_view"]:
+        return Markup('<span class="live">in view</span>')
+    return ago(row.get("time", row.get("last")))
 
 
 def some(names: Sequence[str]) -> str:
