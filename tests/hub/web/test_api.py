@@ -38,15 +38,18 @@ def test_the_manual_lists_every_route():
 
 
 def test_a_group_is_named_without_its_stray_and_one_undo_takes_that_back(hub, script):
-    fill(hub, [], cameras=2, sightings=10)
+    fill(hub, ["Bo"], cameras=2, sightings=20)
     [group] = script("GET /api/v1/inbox").json
     stray, *rest = group["faces"]
     named = script(f"POST /api/v1/inbox/{group['id']}", {"name": "Ada", "faces": rest, "leave_out": [stray]})
-    assert [(row["name"], row["faces"]) for row in script("GET /api/v1/people").json] == [("Ada", 9)]
+    assert [(row["name"], row["faces"]) for row in script("GET /api/v1/people").json] == [
+        ("Ada", len(rest)),
+        ("Bo", 5),
+    ]
     assert [row["faces"] for row in script("GET /api/v1/inbox").json] == [[stray]]
     assert script("POST /api/v1/labels", {"op": "undo", **named.json}).status == 200
-    assert script("GET /api/v1/names").json == []
-    assert sum(row["size"] for row in script("GET /api/v1/inbox").json) == 10
+    assert script("GET /api/v1/names").json == ["Bo"]
+    assert sum(row["size"] for row in script("GET /api/v1/inbox").json) == group["size"]
 
 
 def test_the_api_gives_what_the_command_line_prints(tmp_path, client):
@@ -70,7 +73,7 @@ def test_photos_are_enrolled_or_refused_with_the_cause(script):
 
 
 def test_a_crop_is_never_cached_and_goes_when_its_person_is_forgotten(hub, script):
-    fill(hub, ["Ada"], cameras=1, sightings=5)
+    fill(hub, ["Ada"], cameras=1, sightings=20)
     address = f"GET /api/v1/faces/{script('GET /api/v1/people').json[0]['face']}.jpg"
     crop = script(address)
     assert (crop.headers["Content-Type"], crop.headers["Cache-Control"]) == ("image/jpeg", "no-store")
@@ -103,7 +106,14 @@ def test_a_bad_request_is_told_why(script, call, body, status, cause):
 
 def test_no_value_of_any_argument_is_an_internal_error(hub, script):
     fill(hub, ["Ada"], cameras=2, sightings=20)
-    real = [hub.people.find("Ada"), hub.inbox.groups()[0]["id"], "camera-0000", "Ada", "photo-0-0", "1"]
+    real = [
+        hub.people.find("Ada"),
+        hub.inbox.groups()[0]["id"],
+        "camera-0000",
+        "Ada",
+        hub.people.list()[0]["face"],
+        "1",
+    ]
     odd = ["", "\0", "a" * 5000, "nan", -1, 2**63, 10**30, 1e308, None, True, [], [[]], {}]
     values = st.sampled_from(real + odd) | st.text(max_size=4)
     keys = "start most search before type camera op id name to label faces leave_out concept picture seconds"
@@ -142,7 +152,7 @@ def test_every_page_that_is_linked_opens_and_shows_names_as_text(hub, owner):
     "query", ["start=-5", "start=x", f"start={10**30}", f"before={10**30}", "picture=%00"]
 )
 def test_a_mistyped_address_is_no_internal_error(hub, owner, query):
-    fill(hub, ["Ada"], cameras=1, sightings=5)
+    fill(hub, ["Ada"], cameras=1, sightings=20)
     for path in ("/", "/people", f"/people/{hub.people.find('Ada')}", "/concepts", "/cameras/camera-0000"):
         assert owner(f"GET {path}?{query}").status == 200
     assert owner(f"GET /concept?name=new&{query}").status == 200

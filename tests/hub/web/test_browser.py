@@ -119,8 +119,7 @@ def test_the_inbox_from_the_keyboard(hub, admission, tab):
     expect(cards[0]).to_be_visible()
     assert hub.people.names() == ["Ada"]
 
-    suggested = next(card for card, group in zip(cards, groups, strict=True) if group["suggestion"])
-    suggested.press("y")
+    tab.get_by_role("article", name="Is this Ada?").press("y")
     expect(tab.get_by_role("status")).to_contain_text("Named Ada.")
 
 
@@ -131,7 +130,7 @@ def test_a_person_is_added_corrected_renamed_merged_and_forgotten(hub, admission
             tab.get_by_role("dialog").get_by_label(label).fill(value)
         tab.keyboard.press("Enter")
 
-    fill(hub, ["Ada"], cameras=1, sightings=10)
+    fill(hub, ["Ada"], cameras=1, sightings=20)
     cv2.imwrite(str(alone := tmp_path / "alone.jpg"), portrait(1))
     cv2.imwrite(str(pair := tmp_path / "pair.png"), np.hstack([portrait(1, 300), portrait(2, 300)]))
     (notes := tmp_path / "notes.txt").write_text("no picture")
