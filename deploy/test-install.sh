@@ -16,7 +16,8 @@ trap finish EXIT
 
 step() { echo "== $*"; }
 inside() {
-  nsenter --all --root --wd --target "$(pgrep --parent "$container" --exact systemd)" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin \
+  nsenter --all --root --wd --target "$(pgrep --parent "$container" --exact systemd)" env -i \
+    PATH=/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin CCACHE_NOHASHDIR=1 \
     HOME=/root LANG=C.UTF-8 PIP_CERT=/etc/ssl/certs/ca-certificates.crt "$@"
 }
 eventually() {
@@ -28,14 +29,14 @@ knows_ada() { inside "$1" people | grep -q Ada; }
 
 step "Making a clean $suite root"
 chmod 755 "$root"
-debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps "$suite" "$root" >/dev/null
+debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,ccache,procps "$suite" "$root" >/dev/null
 # So that it reaches the same mirrors as this computer does.
 cp /etc/hosts "$root/etc/"
 cp -r /usr/local/share/ca-certificates "$root/usr/local/share/"
 chroot "$root" update-ca-certificates >/dev/null
 mkdir "$root/source"
 git -C "$checkout" ls-files -z | tar -C "$checkout" --null -T - -c | tar -C "$root/source" -x
-systemd-nspawn --quiet --boot --register=no --keep-unit --console=passive --directory "$root" &
+systemd-nspawn --quiet --boot --register=no --keep-unit --console=passive --directory "$root" &>/dev/null &
 container=$!
 eventually inside systemctl is-active multi-user.target
 

@@ -23,13 +23,17 @@ def is_service_state(given: Path | None) -> bool:
     return default_state(given) == SERVICE_STATE
 
 
+def given_state(given: Path | None) -> Path | None:
+    """The state that the user or systemd has named, if either has."""
+    managed = os.environ.get("STATE_DIRECTORY")
+    return given or (Path(managed.partition(":")[0]) if managed else None)
+
+
 def default_state(given: Path | None, service: Path | None = None) -> Path:
     """`given`, else systemd's state directory, else the installed service's, else the user's own."""
     service = service or SERVICE_STATE
-    if given:
-        return given
-    if managed := os.environ.get("STATE_DIRECTORY"):
-        return Path(managed.partition(":")[0])
+    if named := given_state(given):
+        return named
     if os.path.lexists(service):
         return service
     import platformdirs

@@ -42,6 +42,7 @@ def run(source: str | None, as_json: bool, config: Path | None, state: Path | No
 
     from ..assembly import open_camera
     from ..config import load_config, override
+    from ..state import given_state
     from .printers import EventPrinter, RecordPrinter
 
     why, quiet = options.pop("why"), options.pop("quiet")
@@ -56,7 +57,7 @@ def run(source: str | None, as_json: bool, config: Path | None, state: Path | No
         **seeing_settings(**options),
     )
     with ExitStack() as stack:
-        if settings.source.address.partition(":")[0] == "demo" and settings.state is None:
+        if settings.source.address.partition(":")[0] == "demo" and not given_state(settings.state):
             settings = override(
                 settings, {"state": stack.enter_context(TemporaryDirectory(prefix="foveal-"))}
             )

@@ -150,7 +150,8 @@ def test_the_demo_stops_cleanly_and_leaves_no_state(start, tmp_path, stop):
 
 
 def test_a_state_has_one_writer(start, tmp_path):
-    running = start("foveal", "run", "demo", "--no-faces", "--state", tmp_path / "state")
+    as_a_service = {**os.environ, "STATE_DIRECTORY": str(tmp_path / "state")}
+    running = start("foveal", "run", "demo", "--no-faces", env=as_a_service)
     running.until(lambda: running.stdout)
     assert "in use" in foveal("run", "demo", "--no-faces", "--state", tmp_path / "state", check=False).stderr
 

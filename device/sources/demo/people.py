@@ -52,7 +52,7 @@ def _body(canvas: Canvas, p: Person) -> None:
         canvas.paint(oval(side * 72, 240, 4, 66), INK, 0.35, 6, torso)
         canvas.paint(oval(side * 112, 190, 14, 90), INK, 0.2, 10, torso)
     canvas.paint(oval(0, 100, 35, 27), WHITE, 0.12, within=torso)
-    neck = symmetric((23, 40), (23, 40), (22, 82), (31, 94), (16, 119))
+    neck = symmetric((23, 40), (23, 40), (22, 82), (44, 98), (44, 98), (18, 112))
     canvas.paint(neck, p.colours.skin)
     canvas.paint(oval(0, p.head.chin - 14, 44, 32), SHADE, 0.5, 14, neck)
 
