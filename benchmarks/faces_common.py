@@ -108,7 +108,7 @@ def nearest_of(
 
 
 def with_simulated_people(front_end: FrontEnd, examples: Sequence[Example], total: int) -> list[Example]:
-    """Adds made-up people: random vectors that share as much with the real ones as those do with each other."""
+    """Adds made-up people: random vectors as like the real ones as those are like each other."""
     real = np.array([look.vector for look in looks_of(front_end, examples)])
     count, common = len(real), real.mean(axis=0)
     shared = (float(np.sum(real @ real.T)) - count) / (count * (count - 1)) / float(np.mean(real @ common))

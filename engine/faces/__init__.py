@@ -7,9 +7,9 @@ from .values import Change, Example, Face, Keepsake, NoFaceError, PoorFaceError,
 
 if TYPE_CHECKING:
     from .classic import ClassicFrontEnd
-    from .enrolment import keepsake_of
     from .frontend import FrontEnd
     from .neural import NeuralFrontEnd
+    from .photos import keepsake_of
     from .recogniser import Recogniser
     from .rules import builtin_rules
 
@@ -34,7 +34,7 @@ _HOMES = {
     "NeuralFrontEnd": ".neural",
     "Recogniser": ".recogniser",
     "builtin_rules": ".rules",
-    "keepsake_of": ".enrolment",
+    "keepsake_of": ".photos",
 }
 
 

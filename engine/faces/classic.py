@@ -49,10 +49,12 @@ class ClassicFrontEnd:
 
     def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
         both = fidelity * others
-        # All clear faces are somewhat alike, and some are more typical than others: the cohort tells how much.
+        # All clear faces are somewhat alike, and the typical ones more so: the cohort tells how much.
         trust = len(cohort) / (len(cohort) + 3)
-        strangers = (1 - trust) * (0.11 + 0.33 * both) + float(cohort.sum()) / (len(cohort) + 3)
-        spread = 0.022 + 0.04 * both + 0.03 * (1 - trust) + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
+        usual = 0.11 + 0.33 * both
+        # A cohort that is unlike the face may only be posed otherwise, so it can lower the bar but little.
+        strangers = np.maximum((1 - trust) * usual + float(cohort.sum()) / (len(cohort) + 3), usual - 0.02)
+        spread = 0.031 + 0.027 * both + 0.03 * (1 - trust) + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
         above = np.maximum(likeness - strangers, 0) / spread
         below = np.maximum(strangers + 0.4 * both - likeness, 0) / 0.13
         return np.asarray((above * above - below * below) / 2 + np.log(spread / 0.13), np.float32)

@@ -11,7 +11,7 @@ from .sighting import Sighting
 from .table import Table
 
 LINKS = frozenset({"Repeated", "SimilarFace", "SimilarTorso"})
-LIKEST, CLEARER, DRESSED = 2, 6, 4  # links of each kind
+LIKEST, CLEARER, DRESSED = 1, 6, 4  # links of each kind
 CLOTHES_LAST = 8 * 3600.0
 
 # A scale starts at the value that counts for nothing, then gives the value at which each level holds in full.
@@ -39,7 +39,7 @@ def crowd(people: int) -> float:
 
     Even where one person is known, many faces are not theirs. The steps keep most enrolments from moving it.
     """
-    return min(round(4 * math.log(people + 6)) / 40, 1.0)
+    return min(round(4 * math.log(people + 9)) / 40, 1.0)
 
 
 def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:

@@ -30,8 +30,9 @@ from .track import Track
 MOST_FACES = 64
 HIDDEN_SECONDS = 2.0  # how long a hidden face may take to come back as the same sighting
 LONGEST_GAP = 10.0  # between frames, past which nobody is assumed to have stayed
-UNCHANGED, SAME, SIMILAR = 0.985, 0.85, 0.55  # correlations of a patch
+UNCHANGED, SAME, SIMILAR = 0.96, 0.85, 0.55  # correlations of a patch
 SAME_PERSON = 3.0  # log-odds, from likeness and continuity together
+PADDING = 80  # people walk in at the edge, and whoever labels the crop should not see streaks
 SPARE_VIEWS = 3  # embeddings a frame that could wait; the rest do, so a crowd cannot stall a frame
 
 
@@ -66,6 +67,8 @@ class Follower:
             self._attention = Attention(self._front_end, picture, self._min_size, self._areas)
         ended += [t for t in self.tracks if time - t.seen > (LONGEST_GAP if t.visible else HIDDEN_SECONDS)]
         self.tracks = [track for track in self.tracks if track not in ended]
+        for track in ended:
+            self._attention.look_again(track.box)
 
         leads = self._carry(picture, time)
         found = [face for lead in leads.values() if (face := self._glance(picture, lead.box))]
@@ -140,7 +143,7 @@ class Follower:
     ) -> None:
         """Embeds each face, and gives it to the track that it is surely of, or else to a new one."""
         found = [look_closely(self._front_end, picture, face.box) or face for face in found]
-        portraits = [cut(picture, face) for face in found]
+        portraits = [cut(picture, face, PADDING) for face in found]
         shares = [share_inside(face.box, size_of(picture)) for face in found]
         views = [self._view(portrait, share) for portrait, share in zip(portraits, shares, strict=True)]
         pairs = [

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..picture import Box, Picture, Pixels, crop_bgr, size_of
+from ..errors import FovealError
+from ..picture import Box, Picture, Pixels, Yuv, crop_bgr, size_of
 
 Floats: TypeAlias = NDArray[np.float32]
 Rect: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
@@ -53,6 +54,16 @@ class FrontEnd(Protocol):
 
         `cohort` is the face's likeness to each of some people who it is not. It may be empty.
         """
+
+
+def check_picture(picture: Picture) -> None:
+    plane = picture.y if isinstance(picture, Yuv) else picture
+    if not isinstance(plane, np.ndarray) or plane.dtype != np.uint8:
+        raise FovealError(
+            f"A picture must be a uint8 array, not {getattr(plane, 'dtype', type(plane).__name__)}."
+        )
+    if not plane.size or plane.ndim < 2 or plane.shape[2:] not in ((), (3,)):
+        raise FovealError(f"A picture must be grey or BGR, not an array of shape {plane.shape}.")
 
 
 def centre_of(box: Rect) -> tuple[float, float]:
@@ -118,13 +129,18 @@ def resample(picture: Picture, region: Rect, scale: float) -> Pixels:
     return warped(crop_bgr(picture, (x, y, width, height)), warp, size)
 
 
-def warped(image: Pixels, warp: NDArray[np.float64], size: tuple[int, int]) -> Pixels:
+def warped(
+    image: Pixels, warp: NDArray[np.float64], size: tuple[int, int], padding: int | None = None
+) -> Pixels:
     """`cv2.warpAffine`, halving first where it would skip pixels and so alias."""
     while np.hypot(warp[0, 0], warp[0, 1]) < 0.5 and min(image.shape[:2]) > 1:
         height, width = image.shape[0] // 2, image.shape[1] // 2
         image = np.asarray(cv2.resize(image[: 2 * height, : 2 * width], (width, height)), np.uint8)
         warp = warp @ np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
-    return np.asarray(cv2.warpAffine(image, warp, size, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    mode = cv2.BORDER_REPLICATE if padding is None else cv2.BORDER_CONSTANT
+    return np.asarray(
+        cv2.warpAffine(image, warp, size, borderMode=mode, borderValue=(padding or 0,) * 3), np.uint8
+    )
 
 
 def detect_in(
@@ -136,7 +152,7 @@ def detect_in(
 
 
 def look_closely(front_end: FrontEnd, picture: Picture, box: Rect, glance: bool = False) -> Detection | None:
-    """The face at about this place, seen at the size that suits the detector best, or the least that will do."""
+    """The face at about this place, seen at the size that suits the detector best, or at a glance."""
     width = max(box[2], 0.75 * box[3])
     scale = (GLANCE if glance else front_end.comfortable) / width
     found = detect_in(front_end, picture, square_around(box, 2 * width), scale, (0.65 * width, 1.45 * width))

@@ -122,7 +122,7 @@ class Gallery:
     def is_false(self, look: Look) -> bool:
         """Whether this is again something that is not a face.
 
-        It must be in the same place or be the very same image: a poster must not hide the person whom it shows.
+        It must be in the same place, or be the very same image: a poster must not hide whom it shows.
         """
         table = self._false_table
         if not self._false:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..markov import Network, Reason, Snapshot
+from ..markov import Atom, Network, Reason, Snapshot
 from .evidence import LINKS, crowd, link_atoms, own_atoms
 from .frontend import FrontEnd
 from .gallery import Gallery
@@ -17,6 +17,7 @@ from .values import Face
 NAME_AT = 0.8
 KEEP_AT = 0.6  # a name stays until belief falls this far, so that it does not flicker
 SUGGEST_AT = 0.35
+LEARN_FROM = 500  # labelled faces: scoring them holds up the frame loop, and recent ones tell most
 _MANY = (
     64  # changed faces, past which it is quicker to score every sighting again than to find their lookalikes
 )
@@ -33,8 +34,7 @@ class Labelling:
         self._groups = Groups(front_end)
         self._crowd = crowd(0)
         self._changed: dict[str, None] = {}  # sightings whose own look or labels changed
-        self._touched: list[Look] = []  # refused faces that came or went
-        self._unlearned: dict[str, None] = {}  # labelled sightings whose evidence only learning will need
+        self._touched: list[Look] = []  # refused faces, and poor labelled ones, that came or went
 
     def put(self, sighting: Sighting) -> None:
         """Adds a sighting, or takes in a change to its look, company or time."""
@@ -45,7 +45,7 @@ class Labelling:
             self._withdraw(sighting)
             return
         self.gallery.add(sighting.id, sighting.look, sighting.person, sighting.not_people)
-        if sighting.not_people:
+        if sighting.not_people or (sighting.person is not None and not sighting.look.sound):
             self._touched.append(sighting.look)
         self._table.put(sighting.id, sighting.look, sighting.time if sighting.dated else np.nan)
         if sighting.id not in self.network:
@@ -77,17 +77,15 @@ class Labelling:
         self._table.discard(sighting.id)
         self._groups.discard(sighting)
         self._changed.pop(sighting.id, None)
-        self._unlearned.pop(sighting.id, None)
 
     def settle(self) -> list[Sighting]:
         """Brings every answer up to date. Returns the sightings that had one, whose name or group changed."""
         changed, self._changed = self._changed, {}
         for face in changed | self._affected():
             sighting = self.held[face]
-            if sighting.person is None:
+            # A labelled face's own evidence cannot change its answer, so a photo's waits for `snapshot`.
+            if sighting.person is None or (face in changed and sighting.answer):
                 self._ground(sighting, relink=face in changed)
-            elif face in changed:
-                self._ground_labelled(sighting)
         moved = [self.held[face] for face in dict.fromkeys(self.network.settle()) | changed]
         before = {sighting.id: sighting.answer for sighting in moved}
         for sighting in moved:
@@ -117,22 +115,17 @@ class Labelling:
     def _ground(self, sighting: Sighting, relink: bool) -> None:
         if relink:
             links, sighting.alike = link_atoms(sighting, self._table)
-            links = [atom for atom in links if not atom.args or self._may_link(self.held[atom.args[0]])]
         else:
             links = [atom for atom in self.network.evidence(sighting.id) if atom.predicate in LINKS]
+        links = [atom for atom in links if not atom.args or self._may_link(sighting, atom)]
         self.network.observe(sighting.id, [*own_atoms(sighting, self.gallery), *links], sighting.time)
 
-    def _may_link(self, other: Sighting) -> bool:
-        """A poor face must not spread its label, by this rule or any other."""
-        return other.person is None or self.gallery.stands(other.id)
-
-    def _ground_labelled(self, sighting: Sighting) -> None:
-        """Its own evidence cannot change its answer, so the costly part waits until weights are learned."""
-        if sighting.answer is None and not sighting.together:
-            self._unlearned[sighting.id] = None
-        else:
-            self._unlearned.pop(sighting.id, None)
-            self._ground(sighting, relink=True)
+    def _may_link(self, sighting: Sighting, atom: Atom) -> bool:
+        """A poor face never spreads its label, and a sound one needs no link to its lookalikes."""
+        other = self.held[atom.args[0]]
+        if sighting.person is not None and other.person is None and atom.predicate == "SimilarFace":
+            return False
+        return all(end.person is None or self.gallery.stands(end.id) for end in (sighting, other))
 
     def _answer(self, sighting: Sighting) -> Face:
         person, confidence, unknown = self.network.belief(sighting.id)
@@ -147,7 +140,7 @@ class Labelling:
             confidence=confidence if named else unknown,
             group=self._groups.name(sighting),
             suggestion=person if not named and confidence >= SUGGEST_AT else None,
-            zones=sighting.look.cues.zones,
+            zones=sighting.zones,
         )
 
     def _regroup(self, sighting: Sighting, before: dict[str, Face | None]) -> None:
@@ -181,12 +174,16 @@ class Labelling:
         return reasons
 
     def snapshot(self) -> Snapshot:
-        """With each labelled face scored against the others, as if it had no label."""
-        for sighting in self.held.values():
-            if sighting.person is not None:
-                self._ground(sighting, relink=sighting.id in self._unlearned)
-        self._unlearned.clear()
-        return self.network.snapshot()
+        """With the latest labelled faces each scored against the others, as if it had no label."""
+        labelled = [sighting for sighting in self.held.values() if sighting.person is not None]
+        for sighting in labelled[-LEARN_FROM:]:
+            self._ground(sighting, relink=True)
+        older, whole = {sighting.id for sighting in labelled[:-LEARN_FROM]}, self.network.snapshot()
+        return whole._replace(
+            evidence={face: atoms for face, atoms in whole.evidence.items() if face not in older},
+            times={face: time for face, time in whole.times.items() if face not in older},
+            labels={face: label for face, label in whole.labels.items() if face not in older},
+        )
 
 
 def _unnamed(sighting: Sighting) -> bool:

@@ -21,8 +21,8 @@ FACE: Rect = (42, 35, 76, 100)
 SMALLEST_SOUND = 32  # face width in pixels; under it, the eyes are two or three pixels each
 
 
-def cut(picture: Picture, face: Detection) -> Pixels:
-    """The portrait of a detected face."""
+def cut(picture: Picture, face: Detection, padding: int | None = None) -> Pixels:
+    """The portrait of a detected face. Beyond the picture is the grey `padding`, or its edge repeated."""
     x, y, width, height = inside(square_around(face.box, 3 * max(face.box[2:])), size_of(picture))
     # As complex numbers, the best rotation and scale between two sets of points is one division.
     seen, wanted = (marks.astype(float) @ (1, 1j) for marks in (face.marks - (x, y), MARKS))
@@ -34,7 +34,7 @@ def cut(picture: Picture, face: Detection) -> Pixels:
     warp[:, 2] += 0.5
     warp *= side / SIDE
     warp[:, 2] -= 0.5
-    return warped(crop_bgr(picture, (x, y, width, height)), warp, (side, side))
+    return warped(crop_bgr(picture, (x, y, width, height)), warp, (side, side), padding)
 
 
 def enlarged(portrait: Pixels) -> Pixels:

@@ -7,20 +7,20 @@ from dataclasses import replace
 
 from msgspec.structs import replace as changed
 
-from ..areas import is_masked, zones_at
+from ..areas import zones_at
 from ..errors import FovealError
 from ..markov import Network, Reason, Rules, Snapshot, Weights
 from ..picture import Picture, size_of
 from ..settings import Areas, FaceSettings
-from .cues import Beside, Cues, clothes, concepts_beside, time_of_day
+from .cues import Beside, clothes, concepts_beside, time_of_day
 from .following import MOST_FACES, Follower
-from .frontend import FrontEnd, centre_of, inside
+from .frontend import FrontEnd, centre_of, check_picture, inside
 from .labelling import Labelling
-from .looks import CLEAR, NOWHERE, Look, from_memo, fused, look_of, look_of_crop, to_memo
-from .portrait import cut, to_jpeg
+from .looks import NOWHERE, Look, from_memo, look_of_crop, to_memo
+from .photos import looks_in
+from .portrait import to_jpeg
 from .rules import EVIDENCE, builtin_rules
 from .sighting import Sighting
-from .stills import find_faces
 from .track import Track
 from .values import Change, Example, Face, Keepsake, Phase
 
@@ -64,6 +64,7 @@ class Recogniser:
         """
         if not math.isfinite(hour or 0):
             raise FovealError(f"The hour must be a number, not {hour}.")
+        check_picture(picture)
         self.wait_until(time)
         for track in self._follower.update(picture, self._now):
             self._end(track)
@@ -99,12 +100,13 @@ class Recogniser:
         if beside:
             cues = changed(cues, beside=concepts_beside(track.box, others, beside) or cues.beside)
         zones = zones_at(self._areas, *centre_of(track.box))
-        cues = changed(cues, zones=zones, time_of_day=time_of_day(hour))
+        cues = changed(cues, zones=zones or cues.zones, time_of_day=time_of_day(hour))  # the last zone tells
         track.look = replace(track.look, box=inside(track.box, size_of(picture)), cues=cues)
-        track.fresh |= cues != old
+        track.fresh |= cues != old or zones != track.zones
+        track.zones = zones
 
     def _take_in(self, track: Track) -> bool:
-        """Passes a track's new look on, unless it is known not to be a face. Tells if it is a new sighting."""
+        """Passes a track's new look on, unless it is known to be no face. Tells if it is a new sighting."""
         track.fresh = False
         sighting = None if track.id is None else self._held[track.id]
         labelled = sighting is not None and sighting.person is not None
@@ -113,12 +115,12 @@ class Recogniser:
             self._end(track)
             return False
         if sighting is not None:
-            sighting.look, sighting.time = track.look, self._now
+            sighting.look, sighting.time, sighting.zones = track.look, self._now, track.zones
             self._labelling.put(sighting)
             return False
         track.id = self._new_id()
         self._live[track.id] = track
-        self._labelling.put(Sighting(track.id, track.look, self._now, public=False))
+        self._labelling.put(Sighting(track.id, track.look, self._now, track.zones, public=False))
         return True
 
     def _note_company(self, faces: list[str]) -> None:
@@ -152,24 +154,8 @@ class Recogniser:
     def read_still(
         self, picture: Picture, beside: Beside = (), front_end: FrontEnd | None = None
     ) -> list[Look]:
-        """The costly half of `add_still`. Any thread may call it, with a front end of its own of the same kind."""
-        front_end = front_end or self.front_end
-        faces = find_faces(front_end, picture, self._min_size)
-        looks = []
-        for face in faces:
-            if not is_masked(self._areas, *centre_of(face.box)):
-                others = [other.box for other in faces if other is not face]
-                zones, near = (
-                    zones_at(self._areas, *centre_of(face.box)),
-                    concepts_beside(face.box, others, beside),
-                )
-                cues = Cues(*clothes(picture, face.box, others), zones=zones, beside=near)
-                portrait = cut(picture, face)
-                look = look_of(front_end, portrait)
-                if look.fidelity < CLEAR:  # a still has no other view to wait for, but it has a mirror image
-                    look = fused([look, look_of(front_end, portrait[:, ::-1])])
-                looks.append(replace(look, box=inside(face.box, size_of(picture)), cues=cues))
-        return looks
+        """The costly half of `add_still`. Any thread may call it, with its own front end of the same kind."""
+        return looks_in(front_end or self.front_end, picture, self._min_size, self._areas, beside)
 
     def add_looks(self, looks: Sequence[Look]) -> list[str]:
         """Adds the faces of one still, as `read_still` gave them, and returns their ids."""
@@ -177,7 +163,9 @@ class Recogniser:
         for look in looks:
             if not self._labelling.gallery.is_false(look):
                 face = self._new_id()
-                self._labelling.put(Sighting(face, look, self._now, together=set(faces[-2 * MOST_FACES :])))
+                self._labelling.put(
+                    Sighting(face, look, self._now, look.cues.zones, together=set(faces[-MOST_FACES:]))
+                )
                 faces.append(face)
         return faces
 
@@ -217,7 +205,7 @@ class Recogniser:
         if sighting is None:
             time, dated = self._now - max(example.age or 0, 0), example.age is not None
             public = example.person is None or look.box != NOWHERE
-            sighting = Sighting(example.id, look, time, dated, public=public)
+            sighting = Sighting(example.id, look, time, look.cues.zones, dated, public=public)
         if not example.is_face and example.id in self._live:
             self._end(self._live[example.id])
         if not (example.is_face and sighting.is_face):

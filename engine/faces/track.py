@@ -28,6 +28,7 @@ class Track:
     def __init__(self, picture: Picture, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
         self.id: str | None = None
         self.box = face.box
+        self.zones: tuple[str, ...] = ()
         self.seen = self.detected = self.embedded = time
         self.visible = True
         self.doubt = 0.0  # set by whoever names it: how likely another view is to settle the name

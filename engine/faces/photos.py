@@ -1,16 +1,59 @@
-"""Turning a photo of somebody into a face that can be labelled."""
+"""The faces of a photo: all of them, to be named, or one, to be enrolled."""
 
+from dataclasses import replace
+
+from ..areas import is_masked, zones_at
 from ..errors import FovealError
-from ..picture import Box, Pixels, size_of
-from .frontend import Detection, FrontEnd, distinct, inside, look_closely, overlap, shared_area, square_around
-from .looks import fused, look_of, to_memo
+from ..picture import Box, Picture, Pixels, size_of
+from ..settings import Areas
+from .cues import Beside, Cues, clothes, concepts_beside
+from .frontend import (
+    Detection,
+    FrontEnd,
+    centre_of,
+    check_picture,
+    distinct,
+    inside,
+    look_closely,
+    overlap,
+    shared_area,
+    square_around,
+)
+from .looks import CLEAR, Look, fused, look_of, to_memo
 from .portrait import cut, flaw_of, to_jpeg
 from .stills import find_faces
 from .values import Keepsake, NoFaceError, PoorFaceError, SeveralFacesError
 
 
+def looks_in(
+    front_end: FrontEnd, picture: Picture, min_size: float, areas: Areas, beside: Beside
+) -> list[Look]:
+    """Every face that is not masked, left to right, with its cues."""
+    check_picture(picture)
+    faces, looks = find_faces(front_end, picture, min_size), []
+    for face in faces:
+        if is_masked(areas, *centre_of(face.box)):
+            continue
+        portrait = cut(picture, face)
+        look = look_of(front_end, portrait)
+        if look.fidelity < CLEAR:  # a still has no other view to wait for, but it has a mirror image
+            look = fused([look, look_of(front_end, portrait[:, ::-1])])
+        others = [other.box for other in faces if other is not face]
+        torso, wears = clothes(picture, face.box, others)
+        cues = Cues(
+            torso,
+            wears,
+            zones_at(areas, *centre_of(face.box)),
+            None,
+            concepts_beside(face.box, others, beside),
+        )
+        looks.append(replace(look, box=inside(face.box, size_of(picture)), cues=cues))
+    return looks
+
+
 def keepsake_of(front_end: FrontEnd, photo: Pixels, box: Box | None = None) -> Keepsake:
     """The one face in the photo, or the one in `box`, which may be drawn roughly."""
+    check_picture(photo)
     portrait = cut(photo, _only_face(front_end, photo) if box is None else _face_in(front_end, photo, box))
     if flaw := flaw_of(portrait):
         raise PoorFaceError(f"the face is {flaw}")
@@ -23,6 +66,10 @@ def _only_face(front_end: FrontEnd, photo: Pixels) -> Detection:
     faces = find_faces(front_end, photo)
     if not faces:
         raise NoFaceError("no face found")
+    best = max(face.score for face in faces)
+    faces = [
+        face for face in faces if face.score > best - 0.12
+    ]  # beside a sure face, a doubtful one is a fold or a shadow
     if len(faces) > 1:
         raise SeveralFacesError([inside(face.box, size_of(photo)) for face in faces])
     return faces[0]

@@ -1,0 +1,53 @@
+"""Accuracy on real footage, at other rates and with other people enrolled than in the benchmarks."""
+
+import itertools
+
+import cv2
+import pytest
+
+from benchmarks.faces import watched
+from benchmarks.faces_common import FaceSet, taught
+from benchmarks.faces_stills import labelled
+from foveal.engine.faces import Example
+from tests.engine.faces.helpers import new_recogniser
+
+
+@pytest.mark.usefixtures("shared")
+def test_a_crowded_doorway_at_six_frames_a_second(front_end):
+    doorway = FaceSet("doorway")
+    score = doorway.score(watched(doorway, taught(front_end, doorway.examples(front_end)[:5]), 5), 5, 5)
+    assert max(score["wrong"], score["settled_wrong"]) <= 0.005
+    assert score["right"] >= {"neural": 0.85, "classic": 0.05}[front_end.name]
+
+
+def test_turned_heads_are_named_and_strangers_grouped(neural):
+    poses = FaceSet("poses")
+    recogniser = taught(neural, poses.examples(neural))
+    stills = [recogniser.read_still(poses.image(row)) for row in poses.truth[::14]]
+    found = labelled(recogniser, stills)
+    score = poses.score(found, 14)
+    assert score["right"] >= 0.85 and score["wrong"] == 0
+    groups = {}
+    for row, faces in zip(poses.truth[::14], found, strict=True):
+        for face in faces:
+            groups.setdefault(recogniser.face(face["id"]).group, []).append(row["faces"][0]["person"])
+    large = [people for people in groups.values() if len(people) > 2]
+    assert len(large) >= 3 and all(len(set(people)) == 1 for people in large)
+
+
+def test_a_hub_groups_the_crops_of_two_cameras(neural, shared):
+    capture = cv2.VideoCapture(
+        str(shared / "data/faces/clips/head-pose-face-detection-female-and-male-preview.mp4")
+    )
+    frames = list(
+        itertools.takewhile(lambda frame: frame is not None, (capture.read()[1] for _ in range(56)))
+    )
+    hub, left_to_right = new_recogniser(neural), []
+    for camera, part in enumerate((frames[:20], frames[30:])):
+        recogniser = new_recogniser(neural)
+        faces = [recogniser.watch(frame, index / 12) for index, frame in enumerate(part)][-1]
+        for face in sorted(faces, key=lambda face: face.box):
+            left_to_right.append(f"{camera}/{face.id}")
+            hub.teach(Example(left_to_right[-1], recogniser.keepsake(face.id).crop))
+    a, b, c, d = (hub.face(face).group for face in left_to_right)
+    assert a == c != b == d
