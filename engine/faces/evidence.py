@@ -68,12 +68,12 @@ def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:
 def link_atoms(sighting: Sighting, others: Table) -> tuple[list[Atom], tuple[str, ...]]:
     """Its links to the sightings that look or dress like it, and those that are surely the same person."""
     odds = others.odds(sighting.look, sighting.id)
-    # The likest of many is alike partly by chance. Past this bar a labelled face would give its name
-    # through Resembles anyway, so the two rules never add up to a name that neither supports.
-    chance = 4 + math.log(1 + len(others) / 50) / 4
+    # Likeness to a named face is already counted, by Resembles.
+    unnamed = np.where(others.named() | (sighting.person is not None), 0, odds)
+    chance = 4 + math.log(1 + len(others) / 50) / 4  # the likest of many is alike partly by chance
     # Most links go to clearer faces, or unclear ones would only confirm each other's ignorance.
-    clearer = others.best(np.where(others.fidelities() > sighting.look.fidelity, odds, 0), chance, CLEARER)
-    alike = list(dict(others.best(odds, chance, LIKEST) + clearer).items())
+    clearer = np.where(others.fidelities() > sighting.look.fidelity, unnamed, 0)
+    alike = list(dict(others.best(unnamed, chance, LIKEST) + others.best(clearer, chance, CLEARER)).items())
     atoms = [
         Atom("SimilarFace", (other, level), strength)
         for other, value in alike

@@ -98,6 +98,9 @@ class Follower:
             lead = Lead(*track.seek(picture, time))
             track.stirred |= lead.match < UNCHANGED
             fresh = time - track.detected < (0.25 if lead.match < UNCHANGED else 1.0)
+            fresh &= not (
+                track.stirred and self._crowded(lead.box, track, time)
+            )  # a patch may cling to the other
             if (
                 track.visible
                 and lead.match >= SAME
@@ -136,7 +139,7 @@ class Follower:
     def _crowded(self, box: Rect, own: Track | None, time: float) -> bool:
         """Whether a face of about the same size, which could be mistaken for this one, is touching it."""
         others = (track.expected(time) for track in self.tracks if track is not own and time - track.seen < 1)
-        return any(overlap(other, box) > 0.1 and 2 / 3 < other[3] / box[3] < 1.5 for other in others)
+        return any(overlap(other, box) > 0.03 and 2 / 3 < other[3] / box[3] < 1.5 for other in others)
 
     def _identify(
         self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
@@ -183,7 +186,7 @@ class Follower:
         for track, lead in leads.items():
             if track.visible:
                 continue
-            taken = any(other.visible and overlap(other.box, lead.box) > 0.1 for other in self.tracks)
+            taken = any(other.visible and overlap(other.box, lead.box) for other in self.tracks)
             masked = is_masked(self._areas, *centre_of(lead.box))
             if lead.match >= 0.8 and time - track.detected < 1.5 and not taken and not masked:
                 track.move(lead.box, time)

@@ -33,16 +33,16 @@ class Groups:
         movers, stayers = self._with(small), self._with(large)
         if not self._alike(list(movers.values()), list(stayers.values())) or _met(movers, stayers):
             return []
-        name = self.name(large)
-        self._members.pop(self.name(small), None)
-        self._members.setdefault(name, {}).update({large.id: large, **movers})
-        self._names.update(dict.fromkeys((large.id, *movers), name))
+        del self._members[self.name(small)]
+        stayers.update(movers)
+        self._names.update(dict.fromkeys(movers, self.name(large)))
         return list(movers)
 
     def _with(self, sighting: Sighting) -> dict[str, Sighting]:
-        return (
-            self._members[self._names[sighting.id]] if sighting.id in self._names else {sighting.id: sighting}
-        )
+        """The members of its group. One that left and came back rejoins the group that bears its id."""
+        members = self._members.setdefault(self._names.setdefault(sighting.id, sighting.id), {})
+        members[sighting.id] = sighting
+        return members
 
     def _alike(self, some: list[Sighting], others: list[Sighting]) -> bool:
         """In most pairs, and not only in one: a single chance likeness must not chain two people."""

@@ -47,7 +47,12 @@ class Labelling:
         self.gallery.add(sighting.id, sighting.look, sighting.person, sighting.not_people)
         if sighting.not_people or (sighting.person is not None and not sighting.look.sound):
             self._touched.append(sighting.look)
-        self._table.put(sighting.id, sighting.look, sighting.time if sighting.dated else np.nan)
+        self._table.put(
+            sighting.id,
+            sighting.look,
+            sighting.time if sighting.dated else np.nan,
+            sighting.person is not None,
+        )
         if sighting.id not in self.network:
             self.network.observe(sighting.id, (), sighting.time)
         self._changed[sighting.id] = None
@@ -121,11 +126,14 @@ class Labelling:
         self.network.observe(sighting.id, [*own_atoms(sighting, self.gallery), *links], sighting.time)
 
     def _may_link(self, sighting: Sighting, atom: Atom) -> bool:
-        """A poor face never spreads its label, and a sound one needs no link to its lookalikes."""
+        """Faces seen together are two people, however alike. A poor face spreads no name."""
         other = self.held[atom.args[0]]
-        if sighting.person is not None and other.person is None and atom.predicate == "SimilarFace":
+        if other.id in sighting.together or sighting.id in other.together:
             return False
-        return all(end.person is None or self.gallery.stands(end.id) for end in (sighting, other))
+        named = [end for end in (sighting, other) if end.person is not None]
+        return not named or (
+            atom.predicate != "SimilarFace" and all(self.gallery.stands(end.id) for end in named)
+        )
 
     def _answer(self, sighting: Sighting) -> Face:
         person, confidence, unknown = self.network.belief(sighting.id)

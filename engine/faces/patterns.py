@@ -49,7 +49,7 @@ def _histograms(grey: Floats) -> Floats:
     return _unit(centred[:, : _CELLS[1] // 2].ravel())
 
 
-def _unit(vector: Floats) -> Floats:
+def _unit(vector: np.ndarray) -> Floats:
     return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-6), np.float32)
 
 

@@ -20,6 +20,7 @@ class Table:
             ("torso", "f4", TORSO_BINS),
             ("fidelity", "f4"),
             ("time", "f8"),
+            ("named", "?"),
         ]
         self._data = np.zeros(16, np.dtype(columns, align=True))
 
@@ -29,14 +30,14 @@ class Table:
     def __contains__(self, key: str) -> bool:
         return key in self._rows
 
-    def put(self, key: str, look: Look, time: float = np.nan) -> None:
-        """`time` is when it was seen, if that is known."""
+    def put(self, key: str, look: Look, time: float = np.nan, named: bool = False) -> None:
+        """`time` is when it was seen, if that is known. `named` is whether a label names it."""
         if key not in self._rows:
             if len(self) == len(self._data):
                 self._data = np.concatenate([self._data, np.zeros(len(self) // 2, self._data.dtype)])
             self._rows[key] = len(self)
             self.keys.append(key)
-        self._data[self._rows[key]] = look.vector, look.cues.torso_vector(), look.fidelity, time
+        self._data[self._rows[key]] = look.vector, look.cues.torso_vector(), look.fidelity, time, named
 
     def discard(self, key: str) -> None:
         if (row := self._rows.pop(key, None)) is None:
@@ -60,6 +61,9 @@ class Table:
 
     def fidelities(self) -> Floats:
         return self._data["fidelity"][: len(self)]
+
+    def named(self) -> NDArray[np.bool_]:
+        return self._data["named"][: len(self)]
 
     def dressed_like(self, look: Look, time: float, within: float) -> Floats:
         """The cosine between torsos, or 0 for a row that was not seen within so many seconds of `time`."""

@@ -167,8 +167,10 @@ def test_habits_are_learned_from_labels():
         world.enrol("bea", zones=("garden",))
     weights = learn_weights(pickle.loads(pickle.dumps(world.recogniser.snapshot()))).weights
     world.recogniser.set_weights(weights)
-    assert "InZone" in world.rules_behind(face := world.see("bea", zones=("garden",)))
-    assert world.name(face) == "bea"
+    for zone, twin in (("study", "ada"), ("garden", "bea")):
+        face = world.recogniser.face(world.see("bea", zones=(zone,)))
+        world.recogniser.drop(face.id)
+        assert (face.person or face.suggestion) == twin
 
 
 def test_learning_takes_the_latest_labels(world, monkeypatch):

@@ -64,7 +64,8 @@ def test_two_people_who_meet_do_not_swap_names(front_end, heads, fps, step, turn
             stage((heads[0], places["ada"], 100), (heads[3], places["bob"], 100)), index / fps
         )
         for face in faces:
-            assert face.person is None or abs(face.box[0] + face.box[2] / 2 - places[face.person] - 60) < 40
+            off = {who: abs(face.box[0] + face.box[2] / 2 - x - 60) for who, x in places.items()}
+            assert face.person is None or off[face.person] < min(off.values()) + 15
     assert {face.person for face in faces} == {"ada", "bob"}
 
 
