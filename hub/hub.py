@@ -146,15 +146,17 @@ class Hub:
             self._control.serve()
 
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
-        """A full disk is said once, and the part tries again after a rest."""
+        """A failure, such as a full disk, is said once and tried again after a rest. Other parts go on."""
         now = time.monotonic()
         with self.lock:
             try:
                 if what not in self._troubles or now - self._troubles[what][0] > RESTING_SECONDS:
                     work()
-            except StoreError as error:
+            except DamagedStoreError:
+                raise
+            except Exception as error:
                 if str(error) not in self.problems():
-                    log.warning("%s", error)
+                    log.warning("%s", error, exc_info=not isinstance(error, FovealError))
                 self._troubles[what] = now, str(error)
 
     def close(self) -> None:

@@ -89,7 +89,7 @@ class Ground(Payload, frozen=True, array_like=True):
     weight: float
     atoms: Annotated[tuple[Text, ...], msgspec.Meta(max_length=8)]
     blob: Id | None
-    person: Id | None
+    person: Text | None
 
 
 Grounds: TypeAlias = Annotated[tuple[Ground, ...], msgspec.Meta(max_length=MAX_REASONS)]

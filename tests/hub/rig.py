@@ -103,6 +103,7 @@ class Rig:
 
     def close(self):
         self.hub.close()
+        assert self.hub.problems() == []
 
     def close_all(self):
         for replica in (self, *self.cameras.values()):
