@@ -12,9 +12,9 @@ KERNEL_MARK = "# cython:"  # a source file that starts so is compiled
 CHECKED = bool(os.environ.get("FOVEAL_BOUNDSCHECK"))
 STAGE = Path("build/checked" if CHECKED else "build/cython")
 # Fused multiply-adds would make arm64 round differently from x86-64.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
-if CHECKED:  # Cython checks the indices of arrays from Python, and the C compiler those of its own
-    FLAGS += ["-fsanitize=bounds", "-fsanitize-undefined-trap-on-error"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-Wno-unused"]
+if CHECKED:  # Cython checks memoryviews, the C compiler checks its own arrays, and assertions check pointers
+    FLAGS += ["-UNDEBUG", "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error"]
 
 
 def staged(path: Path) -> str:

@@ -1,13 +1,13 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """On video, searches only where the lattice has changed, and only part of the lattice in each frame."""
 
 import cython
-import numpy as np
 from cython.cimports.foveal.engine.shapes.frame import read
-from cython.cimports.foveal.engine.shapes.records import Form, apart, colour_of, whole
+from cython.cimports.foveal.engine.shapes.records import Colour, Form, apart, require, whole
 from cython.cimports.foveal.engine.shapes.search import Search, scan
-from cython.cimports.foveal.engine.shapes.seeds import row_start, rows
+from cython.cimports.foveal.engine.shapes.survey import row_start, rows
+from cython.cimports.libc.stdlib import calloc, free
 
 REFRESH = cython.declare(cython.int, 96)  # frames in which every row is searched once, changed or not
 
@@ -18,9 +18,16 @@ class Changes:
     @cython.locals(search=Search)
     def __init__(self, search: Search) -> None:
         self.width, self.height = search.frame.width, search.frame.height
-        self.colours = np.zeros((rows(search.survey), (self.width >> search.survey.shift) + 1, 3), np.int16)
+        self.columns = (self.width >> search.survey.shift) + 1
+        count = (rows(search.survey) + 1) * self.columns
+        self.colours = cython.cast(cython.pointer[Colour], calloc(count, cython.sizeof(Colour)))
+        if not self.colours:
+            raise MemoryError
         for row in range(rows(search.survey)):
             _compare(self, search, row, False)
+
+    def __dealloc__(self) -> None:
+        free(self.colours)
 
 
 def search_changes(changes: Changes, search: Search) -> None:
@@ -43,17 +50,14 @@ def _compare(changes: Changes, search: Search, row: int, pursue: bool) -> bool:
     shift = search.survey.shift
     start = row_start(search.survey, row)
     least = whole(1.5 * search.survey.least * search.survey.least)
+    remembered = changes.colours + row * changes.columns
     first = last = -9
     for column in range(changes.width - start.x + (1 << shift) - 1 >> shift):
         colour = read(search.frame, start.x + (column << shift), start.y)
-        before = colour_of(
-            changes.colours[row, column, 0], changes.colours[row, column, 1], changes.colours[row, column, 2]
-        )
-        if pursue and apart(colour, before) < least:
+        require(column < changes.columns)
+        if apart(colour, remembered[column]) < least and pursue:
             continue
-        changes.colours[row, column, 0] = colour.luma
-        changes.colours[row, column, 1] = colour.blue
-        changes.colours[row, column, 2] = colour.red
+        remembered[column] = colour
         if column > last + 2:
             if pursue and last >= 0:
                 scan(search, row, first - 1 << shift, last + 2 << shift)

@@ -1,6 +1,8 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Everyday names for colours."""
 
-from colorsys import rgb_to_hsv
+import cython
 
 HUES = (
     (14, "red"),
@@ -11,15 +13,22 @@ HUES = (
     (312, "purple"),
     (340, "pink"),
 )
+NAME_OF_HUE = tuple(next((name for limit, name in HUES if hue < limit), "red") for hue in range(361))
 
 
-def colour_name(luma: int, blue: int, red: int) -> str:
+@cython.locals(luma=cython.double, blue=cython.double, red=cython.double)
+def colour_name(luma: float, blue: float, red: float) -> str:
     """One of COLOURS. `blue` and `red` are those channels less the luma."""
-    channels = luma + red, luma - (blue + red) / 2, luma + blue
-    hue, saturation, value = rgb_to_hsv(*(min(max(channel, 0), 255) for channel in channels))
-    if saturation * value < 18 + 0.1 * value:
+    green = -0.5 * (blue + red)
+    high, low = max(red, green, blue), min(red, green, blue)
+    value, chroma = luma + high, high - low
+    if chroma < 18 + 0.1 * max(value, 0):
         return "black" if value < 75 else "grey" if value < 190 else "white"
-    name = next((name for limit, name in HUES if hue * 360 < limit), "red")
+    if high == red:
+        sextant = (green - blue) / chroma + (6 if green < blue else 0)
+    else:
+        sextant = 2 + (blue - red) / chroma if high == green else 4 + (red - green) / chroma
+    name = NAME_OF_HUE[int(60 * sextant)]
     if name == "orange" and value < 170:
         return "brown"
-    return "pink" if name in ("red", "purple") and saturation < 0.45 and value > 200 else name
+    return "pink" if name == "red" and chroma < 0.45 * value and value > 200 else name

@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Fits an ellipse to a trail, or to the part of it that is an arc."""
 
 import cython
@@ -112,6 +112,9 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
     chosen = cython.declare(Point[96])
     if not _fit_longest_arc(trail, pieces, form):
         return False
+    on_frame = 0
+    for index in range(pieces.count):
+        on_frame += one_if(pieces.at[index].on_frame)
     samples = min(trail.count, 96)
     squares = followed = 0.0
     count = 0
@@ -137,7 +140,8 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
         return False
     _finish(form, sqrt(squares / count), 1)
     form.support = min(followed / form.perimeter, 1.0)
-    return form.support > 0.6 and form.error < 0.22 + 0.008 * form.oval.minor
+    form.cut = on_frame > 0
+    return form.support > 0.5 and form.error < 0.22 + 0.008 * form.oval.minor
 
 
 def _fit_longest_arc(trail: Trail, pieces: Pieces, form: Form) -> bool:

@@ -1,11 +1,11 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Decides what a trail is the outline of: a polygon, an ellipse, several shapes that touch, or nothing."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import partial_ellipse, whole_ellipse
 from cython.cimports.foveal.engine.shapes.forms import beyond, corner, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.gather import add
 from cython.cimports.foveal.engine.shapes.necks import pinch_off
 from cython.cimports.foveal.engine.shapes.pieces import fit, join, settle, split
@@ -16,25 +16,28 @@ from cython.cimports.foveal.engine.shapes.records import (
     Forms,
     Pieces,
     Trail,
+    contrast,
     cross,
     distance,
+    heading,
     minus,
+    moved,
     one_if,
 )
 from cython.cimports.libc.math import sqrt
 
 
-def explain(frame: Frame, trail: Trail, spare: Trail, forms: Forms) -> bool:
-    """Adds the shapes that the trail outlines. True if no walk along it can find more."""
+def explain(frame: Frame, trail: Trail, spare: Trail, forms: Forms) -> int:
+    """Adds the shapes that the trail outlines. Gives how many of its sides need no more walks: 0, 1 or 2."""
     pieces = cython.declare(Pieces)
     for necks in range(16):
         if not _cut_up(trail, cython.address(pieces)):
             break
         if not pinch_off(trail, cython.address(pieces), spare):
-            return _explain_one(frame, trail, cython.address(pieces), forms) and necks == 0
+            return _explain_one(frame, trail, cython.address(pieces), forms) * one_if(necks == 0)
         if _cut_up(spare, cython.address(pieces)):
             _explain_one(frame, spare, cython.address(pieces), forms)
-    return False
+    return 0
 
 
 def _cut_up(trail: Trail, pieces: Pieces) -> bool:
@@ -53,14 +56,14 @@ def _is_promising(trail: Trail, pieces: Pieces) -> bool:
         if cross(before.line.along, piece.line.along) < -0.2 and (index or trail.closed):
             ragged += max(10 - min(piece.length, before.length), 0.0)
     gap = distance(origin, pieces.at[pieces.count - 1].end)
-    return 4 * area > 10 * (length + gap) and gap < 0.4 * length and ragged < 0.26 * length
+    return 4 * area > 10 * (length + gap) and gap < 0.3 * length and ragged < 0.26 * length
 
 
-def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> bool:
+def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> int:
     polygon = cython.declare(Form)
     ellipse = cython.declare(Form)
     if not _is_promising(trail, pieces):
-        return False
+        return 0
     is_round = one_if(whole_ellipse(trail, cython.address(ellipse)))
     if is_round and ellipse.error < min(0.13, 0.012 * ellipse.oval.minor):
         return _confirm(frame, trail, cython.address(ellipse), forms)
@@ -75,9 +78,9 @@ def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> bo
     ):
         _confirm(frame, trail, cython.address(ellipse), forms)
         if not _drop_arc(pieces, cython.address(ellipse)):
-            return False
+            return 0
         _best_polygon(frame, trail, pieces, cython.address(polygon))
-    return polygon.support > 0 and _confirm(frame, trail, cython.address(polygon), forms)
+    return _confirm(frame, trail, cython.address(polygon), forms) if polygon.support else 0
 
 
 def _drop_arc(pieces: Pieces, ellipse: Form) -> bool:
@@ -137,6 +140,11 @@ def _is_plausible(form: Form) -> bool:
     on_frame = 0.0
     for index in range(form.count):
         on_frame += distance(form.corners[index], corner(form, index + 1)) * (form.frame_sides >> index & 1)
+    inferred = 0
+    for index in range(form.count):
+        inferred += form.inferred_corners >> index & 1
+    if inferred > (1 if form.cut or form.count == 3 else 2):
+        return False
     if on_frame > 0.4 * form.perimeter or form.kink < 1.3:
         return False
     return form.error < 0.14 + 0.05 * side / form.count
@@ -146,19 +154,30 @@ def is_crisp(form: Form) -> bool:
     return form.kink > 2.5 and form.error < 0.33 and form.support > 0.8
 
 
-def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> bool:
-    """Adds the form if probes bear it out. True if it is all that there is along the trail."""
+def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> int:
+    """Adds the form if probes bear it out. Gives what `explain` does."""
     form.tone, form.facing, form.width, form.contrast = trail.tone, trail.facing, trail.width, trail.contrast
     form.stroke, form.fresh, form.track = False, True, -1
     followed = form.support
     found = one_if(refit(frame, form, 0))
-    if not found or form.support < 0.8 * followed:
-        return False
-    form.support = min(form.support, followed)
+    if not found or form.support < max(0.8 * followed, 0.0 if form.count or form.cut else 0.7):
+        return 0
+    form.support = min(form.support, followed) if form.count else form.support
     if not _stands_out(form):
-        return False
+        return 0
     add(forms, form)
-    return trail.closed and form.support > 0.9 and (form.facing > 0 or form.even > 0.97)
+    if not trail.closed or form.support < 0.9 or (form.facing < 0 and form.even < 0.97):
+        return 0
+    return 2 if form.facing < 0 or _is_surrounded(frame, form) else 1
+
+
+def _is_surrounded(frame: Frame, form: Form) -> bool:
+    """Whether the colour beside it goes round its corners too. On a chessboard it does not."""
+    odd = 0
+    for index in range(form.count):
+        place = moved(form.corners[index], heading(form.centre, form.corners[index]), 2 + form.width)
+        odd += one_if(contrast(peek_at(frame, place), form.outside) > 0.7 * form.contrast)
+    return 4 * odd <= 3 * form.count
 
 
 def _stands_out(form: Form) -> bool:

@@ -1,6 +1,6 @@
 from foveal.engine.shapes.frame cimport Frame
 from foveal.engine.shapes.records cimport Colour, Colours, Form, Point
-from foveal.engine.shapes.seeds cimport Survey
+from foveal.engine.shapes.survey cimport Survey
 
 cdef Colour witness(Frame frame, Form* form, int number) noexcept nogil
 cdef bint is_unmoved(Frame frame, Form* form, Colours witnesses) noexcept nogil

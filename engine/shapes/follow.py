@@ -1,9 +1,10 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Tests last frame's shapes against this frame."""
 
 from cython.cimports.foveal.engine.shapes.forms import is_simple, shift, station, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.marks import note_between
 from cython.cimports.foveal.engine.shapes.probes import refit
 from cython.cimports.foveal.engine.shapes.records import (
     Colour,
@@ -17,7 +18,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     moved,
     one_if,
 )
-from cython.cimports.foveal.engine.shapes.seeds import Survey, note_between
+from cython.cimports.foveal.engine.shapes.survey import Survey
 from cython.cimports.libc.math import sqrt
 
 

@@ -1,61 +1,96 @@
 # The sampler's only contact with pixels. It is here, and not in frame.py, so that every kernel inlines it.
 
-from foveal.engine.shapes.records cimport OUTSIDE, Colour, Point, apart, colour_of, nearest
+cimport cython
+
+from foveal.engine.shapes.records cimport (
+    OUTSIDE, Colour, Plane, Point, apart, colour_of, nearest, require
+)
 
 cdef class Frame:
-    cdef const unsigned char[:, :, :] bgr
-    cdef const unsigned char[:, :] y, u, v
-    cdef unsigned char[:, ::1] seen
+    cdef object picture  # keeps the planes alive
+    cdef Plane planes[3]  # blue, green and red, or Y, U and V
+    cdef Py_ssize_t channel  # bytes from blue to green
+    cdef object record
+    cdef Plane seen
     cdef bint planar, watched, direct
     cdef int luma_gain, luma_floor, blue_gain, red_gain
     cdef readonly int width, height
     cdef int scale
-    cdef readonly long long reads
+    cdef long long reads
 
 cdef extern from *:
     void __builtin_prefetch(const void*) noexcept nogil
 
+cdef Plane _plane(object array)
 cdef Colour read_slowly(Frame frame, int x, int y) noexcept nogil
 
+cdef inline unsigned char* byte_at(Plane* plane, int x, int y) noexcept nogil:
+    require(0 <= x < plane.width and 0 <= y < plane.height)
+    return plane.origin + y * plane.down + x * plane.across
+
 cdef inline Colour pixel(Frame frame, int x, int y) noexcept nogil:
+    cdef unsigned char* first = byte_at(&frame.planes[0], x, y)
     cdef int blue, red, luma
     frame.reads += 1
-    if frame.planar:
+    if cython.unlikely(frame.planar):
         return colour_of(
-            (frame.y[y, x] - frame.luma_floor) * frame.luma_gain >> 8,
-            (frame.u[y >> 1, x >> 1] - 128) * frame.blue_gain >> 8,
-            (frame.v[y >> 1, x >> 1] - 128) * frame.red_gain >> 8,
+            (first[0] - frame.luma_floor) * frame.luma_gain >> 8,
+            (byte_at(&frame.planes[1], x >> 1, y >> 1)[0] - 128) * frame.blue_gain >> 8,
+            (byte_at(&frame.planes[2], x >> 1, y >> 1)[0] - 128) * frame.red_gain >> 8,
         )
-    blue = frame.bgr[y, x, 0]
-    red = frame.bgr[y, x, 2]
-    luma = (blue + 2 * frame.bgr[y, x, 1] + red) >> 2
+    blue, red = first[0], first[2 * frame.channel]
+    luma = (blue + 2 * first[frame.channel] + red) >> 2
     return colour_of(luma, blue - luma, red - luma)
 
 # The colour at a place that the caller knows to be in the frame.
 cdef inline Colour read(Frame frame, int x, int y) noexcept nogil:
-    return pixel(frame, x, y) if frame.direct else read_slowly(frame, x, y)
+    return pixel(frame, x, y) if cython.likely(frame.direct) else read_slowly(frame, x, y)
 
 cdef inline bint holds(Frame frame, int x, int y) noexcept nogil:
     return <unsigned int>x < <unsigned int>frame.width and <unsigned int>y < <unsigned int>frame.height
 
 # The squared contrast with `tone`. Beyond the frame it is greater than any colour's.
 cdef inline int look(Frame frame, Colour tone, int x, int y) noexcept nogil:
-    return apart(read(frame, x, y), tone) if holds(frame, x, y) else OUTSIDE
+    return apart(read(frame, x, y), tone) if cython.likely(holds(frame, x, y)) else OUTSIDE
 
 # The colour at any place: outside the frame, that of the nearest pixel.
 cdef inline Colour peek(Frame frame, int x, int y) noexcept nogil:
-    return read(frame, min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1))
+    if cython.unlikely(not holds(frame, x, y)):
+        x, y = min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1)
+    return read(frame, x, y)
 
 cdef inline Colour peek_at(Frame frame, Point place) noexcept nogil:
     return peek(frame, nearest(place.x), nearest(place.y))
 
-
-# A hint that the rows about a place will be read soon. Most of a sparse read's time is the wait for memory.
+# A hint that the seven rows about a place will be read soon, so that the waits for memory overlap.
 cdef inline void expect(Frame frame, int x, int y) noexcept nogil:
     cdef int row
-    if frame.direct and <unsigned int>x < <unsigned int>frame.width:
-        for row in range(max(y - 3, 0), min(y + 4, frame.height)):
-            if frame.planar:
-                __builtin_prefetch(&frame.y[row, x])
-            else:
-                __builtin_prefetch(&frame.bgr[row, x, 0])
+    if frame.direct and holds(frame, x, y - 3) and y + 3 < frame.height:
+        for row in range(7):
+            __builtin_prefetch(byte_at(&frame.planes[0], x, y - 3 + row))
+
+# Goes along a row in steps of `spacing`, and gives the last place before `end` or before the squared contrast
+# of a step is about `least`. This is most of the work on a plain ground, so it compares bytes as they are.
+cdef inline int skip_plain(Frame frame, int x, int y, int spacing, int end, int least) noexcept nogil:
+    if frame.scale > 1:
+        return x
+    cdef int half = frame.planar, weight = 4 if frame.planar else 1, start = x, a, b, c
+    cdef unsigned char* one = byte_at(&frame.planes[0], x, y)
+    cdef unsigned char* two = byte_at(&frame.planes[1], x >> half, y >> half)
+    cdef unsigned char* three = byte_at(&frame.planes[2], x >> half, y >> half)
+    cdef Py_ssize_t on_one = frame.planes[0].across * spacing
+    cdef Py_ssize_t on_two = frame.planes[1].across * (spacing >> half)
+    cdef Py_ssize_t on_three = frame.planes[2].across * (spacing >> half)
+    cdef Py_ssize_t next_row = frame.planes[0].down * spacing if y + spacing < frame.height else 0
+    require(end <= frame.width)
+    while x + spacing < end:
+        __builtin_prefetch(one + next_row)
+        a, b, c = one[on_one] - one[0], two[on_two] - two[0], three[on_three] - three[0]
+        if a * a + weight * (b * b + c * c) > least:
+            break
+        one, two, three, x = one + on_one, two + on_two, three + on_three, x + spacing
+    frame.reads += (x - start) // spacing + (x + spacing < end)
+    while frame.watched and start < x:
+        start += spacing
+        byte_at(&frame.seen, start, y)[0] = 1
+    return x

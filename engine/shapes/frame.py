@@ -1,14 +1,16 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """A picture as the kernels read it: in place, one pixel at a time, with every read counted."""
 
+import cython
 import numpy as np
-from cython.cimports.foveal.engine.shapes.records import Colour, colour_of
+from cython.cimports.foveal.engine.shapes.records import Colour, Plane, colour_of
 
 from ..errors import FovealError
 from ..picture import Picture, Pixels, Yuv
 
 MAX_SIDE = 32768
+GAINS: dict[tuple[bool, bool], list[int]] = {}
 
 
 class Frame:
@@ -18,32 +20,48 @@ class Frame:
         if isinstance(picture, Yuv):
             _check_planes(picture)
             self.planar = True
-            self.y, self.u, self.v = picture.y, picture.u, picture.v
-            matrix = picture.matrix()
+            self.picture = picture.y, picture.u, picture.v
             self.luma_floor = 0 if picture.full_range else 16
-            self.luma_gain, self.blue_gain, self.red_gain = (256 * matrix[(0, 0, 2), (0, 1, 2)]).astype(int)
-            self.height, self.width = picture.y.shape
+            self.luma_gain, self.blue_gain, self.red_gain = _gains(picture)
         else:
-            self.bgr = _three_channels(picture)
-            self.height, self.width = picture.shape[:2]
+            self.picture = _channels(picture)
+            self.channel = picture.strides[2] if picture.shape[2:] == (3,) else 0
+        for index in range(3):
+            self.planes[index] = _plane(self.picture[index])
+        self.height, self.width = self.picture[0].shape
         if max(self.width, self.height) > MAX_SIDE:
             raise FovealError(f"The picture is {self.width}×{self.height}; the limit is {MAX_SIDE} a side.")
         self.watched = seen is not None
         if seen is not None:
-            self.seen = seen
+            self.record, self.seen = seen, _plane(seen)
         self.scale = 1
         self.direct = not self.watched
 
 
-def _three_channels(image: Pixels) -> Pixels:
+def _plane(array: Pixels) -> Plane:
+    view = cython.declare(cython.const[cython.uchar][:, :], array)
+    origin = cython.cast(cython.p_uchar, cython.address(view[0, 0])) if array.size else cython.NULL
+    return Plane(origin, view.strides[1], view.strides[0], view.shape[1], view.shape[0])
+
+
+def _gains(picture: Yuv) -> list[int]:
+    """From Y to luma, U to blue and V to red, in 256ths."""
+    key = picture.rec709, picture.full_range
+    if key not in GAINS:
+        GAINS[key] = [round(256 * float(gain)) for gain in picture.matrix()[(0, 0, 2), (0, 1, 2)]]
+    return GAINS[key]
+
+
+def _channels(image: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     if not isinstance(image, np.ndarray):
         raise FovealError(f"A picture must be a uint8 array, not {type(image).__name__}.")
     if image.dtype != np.uint8:
         raise FovealError(f"A picture must be a uint8 array, not {image.dtype}.")
     if image.ndim == 3 and image.shape[2] == 3:
-        return image
+        return image[..., 0], image[..., 1], image[..., 2]
     if image.ndim == 2 or image.shape[2:] == (1,):
-        return np.broadcast_to(np.atleast_3d(image), (*image.shape[:2], 3))
+        grey = image if image.ndim == 2 else image[..., 0]
+        return grey, grey, grey
     raise FovealError(f"A picture must be grey or BGR, not an array of shape {image.shape}.")
 
 
@@ -66,6 +84,6 @@ def read_slowly(frame: Frame, x: int, y: int) -> Colour:
             blue += colour.blue
             red += colour.red
             if frame.watched:
-                frame.seen[row, column] = 1
+                byte_at(cython.address(frame.seen), column, row)[0] = 1  # type: ignore[name-defined]  # noqa: F821
     taps = frame.scale * frame.scale
     return colour_of(luma // taps, blue // taps, red // taps)

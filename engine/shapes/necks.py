@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Parts shapes of one colour that touch, where their common outline pinches in."""
 
 import cython

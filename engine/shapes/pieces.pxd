@@ -9,6 +9,7 @@ cdef int _farthest_from(Trail* trail, Point place) noexcept nogil
 cdef bint _split_between(Trail* trail, int first, int last, double tolerance, Pieces* pieces) noexcept nogil
 cdef void remove(Pieces* pieces, int index) noexcept nogil
 cdef void span(Trail* trail, Piece* a, Piece* b, Piece* joined) noexcept nogil
+cdef bint _is_bowed(Trail* trail, Piece* a, Piece* b, double angle) noexcept nogil
 cdef double _strain(Trail* trail, Piece* a, Piece* b, double slack) noexcept nogil
 cdef void join(Trail* trail, Pieces* pieces, double slack) noexcept nogil
 cdef double _strain_after(Trail* trail, Pieces* pieces, int index, double slack) noexcept nogil

@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Cuts a trail into straight pieces, and fits a line to each."""
 
 import cython
@@ -126,6 +126,12 @@ def span(trail: Trail, a: Piece, b: Piece, joined: Piece) -> None:
     fit(trail, joined, 16)
 
 
+def _is_bowed(trail: Trail, a: Piece, b: Piece, angle: float) -> bool:
+    """Whether two pieces curve as much within themselves as between them."""
+    within = (bend(trail, a) * a.length + bend(trail, b) * b.length) / (a.length + b.length + 1e-9)
+    return abs(angle) < 0.35 and within / angle > 0.4
+
+
 def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
     """How badly two pieces fit one side, where 1 is the limit. A side may be bowed, but not kinked."""
     joined = cython.declare(Piece)
@@ -138,9 +144,11 @@ def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
         return 9
     span(trail, a, b, cython.address(joined))
     rough = max(a.line.error, b.line.error, 0.06)
-    strain = joined.line.error / max(0.26, 1.2 * min(rough, 0.3), 0.45 * (slack - 1))
+    strain = joined.line.error / max(
+        0.26, 1.2 * min(rough, 0.3), min(slack - 1, 1.0) * 0.016 * joined.length, 0.45 * (slack - 1)
+    )
     bow = joined.line.error / (0.011 * joined.length + 1e-9)
-    if strain > 1 > bow and (abs(angle) < 0.095 or (bend(trail, a) + bend(trail, b)) / angle > 0.8):
+    if strain > 1 > bow and (abs(angle) < 0.12 or _is_bowed(trail, a, b, angle)):
         return 0.5 + 0.5 * bow
     return strain
 

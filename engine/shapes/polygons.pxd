@@ -8,6 +8,7 @@ cdef void drop_weak(Trail* trail, Pieces* pieces, double shortest) noexcept nogi
 cdef bint _is_weak(Trail* trail, Pieces* pieces, int index, double shortest) noexcept nogil
 cdef void drop_hidden(Frame frame, Trail* trail, Pieces* pieces) noexcept nogil
 cdef bint _alike(Colour ground, Colour colour, Colour tone) noexcept nogil
+cdef bint _is_lost_tip(Pieces* pieces, int first, int run) noexcept nogil
 cdef bint _is_dented(Pieces* pieces, int first, int corners) noexcept nogil
 cdef bint _in_line(Piece* a, Piece* b) noexcept nogil
 cdef void _bridge(Trail* trail, Pieces* pieces) noexcept nogil

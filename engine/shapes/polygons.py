@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Close: makes a polygon from the pieces of a trail, bridging what is rounded off or hidden."""
 
 import cython
@@ -84,14 +84,14 @@ def _is_weak(trail: Trail, pieces: Pieces, index: int, shortest: float) -> bool:
     into, out = turn(before.line.along, piece.line.along), turn(piece.line.along, after.line.along)
     if abs(curve) * piece.length < 2.5:
         return False
-    return abs(curve) > 0.5 * min(abs(into), abs(out)) and curve * (into + out) > 0
+    return abs(curve) > 0.4 * min(abs(into), abs(out)) and curve * (into + out) > 0
 
 
 def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
-    """Drops the pieces of a dent made by something in front: its colour lies outside, not the ground's."""
+    """Drops the pieces that are the edge of something in front: its colour lies outside, not the ground's."""
     colours = cython.declare(Colour[96])
     foreign = cython.declare(cython.bint[96])
-    if trail.facing < 0 or not _is_dented(pieces, 0, pieces.count):
+    if trail.facing < 0 or pieces.count < 4:
         return
     ground, length, plain = trail.tone, 0.0, 0.0
     for index in range(pieces.count):
@@ -113,12 +113,23 @@ def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
             run = 1
             while foreign[(index + run) % pieces.count]:
                 run += 1
-            for step in range(run if _is_dented(pieces, index, run - 1) else 0):
+            for step in range(
+                run if _is_dented(pieces, index, run - 1) or _is_lost_tip(pieces, index, run) else 0
+            ):
                 pieces.at[(index + step) % pieces.count].length = 0
 
 
 def _alike(ground: Colour, colour: Colour, tone: Colour) -> bool:
     return apart(ground, colour) <= 0.12 * apart(ground, tone)
+
+
+def _is_lost_tip(pieces: Pieces, first: int, run: int) -> bool:
+    """Whether a run of pieces is a short way across two sides that close in on each other."""
+    a = cython.address(pieces.at[(first + pieces.count - 1) % pieces.count])
+    b = cython.address(pieces.at[(first + run) % pieces.count])
+    return cross(a.line.along, b.line.along) > 0.4 and distance(a.end, b.start) < 0.4 * min(
+        a.length, b.length
+    )
 
 
 def _is_dented(pieces: Pieces, first: int, corners: int) -> bool:
@@ -201,7 +212,7 @@ def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
     if steps > 2.2 * gap + 3:
         return False
     middle = trail_at(trail, first + steps // 2)
-    return distance(middle, place) < distance(between(a.end, b.start, 0.5), place) + 0.5
+    return distance(middle, place) < 0.8 * distance(between(a.end, b.start, 0.5), place) + 1.5
 
 
 def _kink(a: Piece, b: Piece) -> float:
@@ -219,7 +230,7 @@ def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
     for index in range(pieces.count):
         fit(trail, cython.address(pieces.at[index]), 64)
     _bridge(trail, pieces)
-    if pieces.count < 3 or pieces.count > MAX_SIDES:
+    if pieces.count < 2 or pieces.count > MAX_SIDES:
         return False
     form.count = form.inferred_corners = form.inferred_sides = form.frame_sides = 0
     form.support = squares = seen = 0.0
@@ -235,7 +246,11 @@ def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
         form.kink = min(form.kink, _kink(before, side))
         seen += side.seen
         squares += side.seen * side.line.error * side.line.error * (not side.on_frame)
+    if form.count < 3:
+        return False
     measure(form)
+    if seen + 2 * form.count < (0.5 + 0.035 * form.count) * form.perimeter and seen < 0.85 * form.perimeter:
+        return False  # more curve than side
     form.support = min((form.support + seen + 2 * form.count) / form.perimeter, 1.0)
     form.error = sqrt(squares / seen)
     form.cut = form.frame_sides != 0

@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Tests a conjectured shape against the pixels with a few short probes across its outline, and refits it."""
 
 import cython
@@ -9,6 +9,7 @@ from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek
 from cython.cimports.foveal.engine.shapes.polygons import meeting
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_REACH,
+    OUTSIDE,
     Colour,
     Colours,
     Crossing,
@@ -21,6 +22,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     apart,
     between,
     change,
+    colour_of,
     contrast,
     distance,
     dot,
@@ -46,14 +48,16 @@ def probe(frame: Frame, form: Form, place: Point, normal: Point, reach: int) -> 
     y = nearest(place.y + (0.5 - reach) * step_y)
     if not holds(frame, x + reach * step_x, y + reach * step_y):
         return crossing
-    peak, best, last = -1, 0.0, 0.0
+    peak, best, last, falloff = -1, 0.0, 0.0, 0.8 / reach
     for index in range(2 * reach):
         colours[index] = peek(frame, x + index * step_x, y + index * step_y)
         away = contrast(colours[index], form.tone)
-        off = (index - reach) / (1.0 * reach)
-        rise = form.facing * (away - last) * (1 - 0.8 * abs(off))
-        if index and rise > best:
-            peak, best = index, rise
+        rise = (
+            max(form.facing * (away - last), 0.39 * form.facing * (last - away))
+            * (1 - falloff * max(index - reach, reach - index))
+            * one_if(index)
+        )
+        peak, best = index if rise > best else peak, max(rise, best)
         last = away
     if peak < 0:
         return crossing
@@ -75,9 +79,10 @@ def _locate(colours: Colours, count: int, peak: int) -> Crossing:
         high += 1
     rise = change(colours[low], colours[high])
     total = agreement(rise, rise) + 1e-9
-    across = high - 0.5
+    risen = 0.0
     for index in range(low + 1, high):
-        across -= min(max(agreement(change(colours[low], colours[index]), rise) / total, 0.0), 1.0)
+        risen += min(max(1.0 * agreement(change(colours[low], colours[index]), rise), 0.0), total)
+    across = high - 0.5 - risen / total
     width = sqrt(total / agreement(steepest, steepest))
     return Crossing(True, across, sqrt(total), width, colours[low], colours[high])
 
@@ -103,15 +108,16 @@ def _count(tally: Tally, crossing: Crossing) -> None:
 
 
 def typical(colours: Colours, count: int) -> Colour:
-    """Of some colours, one that is nearest to the others."""
-    best, least = 0, 1e18
-    stride = 1 + count // 7
-    for one in range((count + stride - 1) // stride):
-        total = 0.0
-        for other in range((count + stride - 1) // stride):
-            total += contrast(colours[one * stride], colours[other * stride])
-        if total < least:
-            best, least = one * stride, total
+    """Of some colours, the one that is nearest to their mean."""
+    total = colour_of(0, 0, 0)
+    for index in range(count):
+        colour = colours[index]
+        total = colour_of(total.luma + colour.luma, total.blue + colour.blue, total.red + colour.red)
+    mean = colour_of(total.luma // count, total.blue // count, total.red // count)
+    best, least = 0, whole(OUTSIDE)
+    for index in range(count):
+        if apart(colours[index], mean) < least:
+            best, least = index, apart(colours[index], mean)
     return colours[best]
 
 
@@ -125,7 +131,7 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
     line = Line(between(start, end, 0.5), heading(start, end), 0)
     if form.frame_sides >> index & 1:
         return line
-    probes = min(whole(2 + length / 7), 12)
+    probes = min(whole(2 + length / 8), whole(6 if search else 9))
     usable = max(length - 2 * (1.5 + form.width), 0.4 * length) * 0.94
     count = 0
     for number in range(probes):
@@ -243,7 +249,7 @@ def refit(frame: Frame, form: Form, search: float) -> bool:
     if tally.hits < 4:
         return False
     measure(form)
-    form.support = tally.confirmed / tally.length
+    form.support = min(tally.confirmed / tally.length, 1.0)
     form.inferred_sides |= tally.doubted
     form.contrast, form.width = tally.contrast / tally.hits, tally.width / tally.hits
     form.colour = form.inside = typical(tally.inside, min(tally.hits, 64))

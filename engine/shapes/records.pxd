@@ -3,13 +3,19 @@
 # Each kernel is a Python file, and the header of the same name gives its functions their C types.
 # Outlines run clockwise on the screen, so a side with direction (x, y) has the outward normal (y, -x).
 
-from libc.math cimport atan2, sqrt
+from libc.math cimport sqrt
+
+# Stops the program if a condition fails, but only in the bounds-checked build.
+cdef extern from "assert.h":
+    void require "assert"(bint) noexcept nogil
 
 cdef enum:
     MAX_POINTS = 32768  # of one outline
     MAX_PIECES = 96  # straight pieces of one outline
     MAX_SIDES = 30
     MAX_FORMS = 2048  # shapes in one picture
+    GROUP = 16  # forms found one after another, which lie close together
+    MAX_GROUPS = 128
     OUTSIDE = 1 << 24  # the squared contrast of anything beyond the frame
     MAX_REACH = 24  # of a probe, in pixels each way
 
@@ -20,6 +26,14 @@ ctypedef struct Point:
 ctypedef struct Pixel:
     int x
     int y
+
+# A two-dimensional array of bytes, with any strides.
+ctypedef struct Plane:
+    unsigned char* origin
+    Py_ssize_t across
+    Py_ssize_t down
+    int width
+    int height
 
 # Luma, and blue and red less luma: what BGR and YUV both give in a few additions.
 ctypedef struct Colour:
@@ -52,16 +66,6 @@ ctypedef struct Seed:
     int beyond
     double width  # of the edge's blur, in pixels
 
-# A run of points along a region's border.
-ctypedef struct Trail:
-    int count
-    bint closed
-    double width
-    double contrast
-    Colour tone
-    int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
-    Point points[MAX_POINTS]
-
 # The side shared by a pixel of a region and one outside it.
 ctypedef struct Crack:
     int x  # the pixel of the region
@@ -70,17 +74,37 @@ ctypedef struct Crack:
     int out_y
     int within  # the two pixels' squared contrasts with the region's colour
     int beyond
+    double radius  # the contrast at which the region ends
+
+# Neighbours in a row whose colours differ: pixel x and the next.
+ctypedef struct Step:
+    int x
+    Colour left
+    Colour right
+    double busy  # how much the luma has varied along the row lately
+
+# A run of points along a region's border.
+ctypedef struct Trail:
+    int count
+    bint closed
+    double width
+    double contrast
+    Colour tone
+    int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
+    Crack cracks[MAX_POINTS]  # as walked: most walks come to nothing, and never need points
+    Point points[MAX_POINTS]
 
 ctypedef struct Walker:
     Crack at
     Crack home
     int hand  # 1 with the region on the right, -1 on the left
     Colour tone
-    double radius
     double least_radius
     int slope  # of the squared contrast across the edge, summed since the last review
     int length  # steps in all
     int on_frame  # steps along the edge of the frame
+    Point here  # at the last review
+    Point anchor  # where the walk last turned
     Point course  # at the last review
     double bend
     double turned  # radians in all
@@ -159,6 +183,8 @@ ctypedef struct Form:
 ctypedef struct Forms:
     int count
     Form at[MAX_FORMS]
+    Point lows[MAX_GROUPS]  # the box about each group, so that most need no look for neighbours
+    Point highs[MAX_GROUPS]
 
 ctypedef Point* Points
 ctypedef Colour* Colours
@@ -215,6 +241,22 @@ cdef inline int nearest(double value) noexcept nogil:
 
 cdef inline Point trail_at(Trail* trail, int index) noexcept nogil:
     return trail.points[index if index < trail.count else index - trail.count]
+
+# The place between a crack's two pixels where the contrast reaches its radius.
+cdef inline Point border(Crack at) noexcept nogil:
+    cdef double within = sqrt(at.within)
+    cdef double share = 0.5 if at.beyond == OUTSIDE else (at.radius - within) / (sqrt(at.beyond) - within + 1e-6)
+    return point(at.x + share * at.out_x, at.y + share * at.out_y)
+
+cdef inline void earn(Walker* walker, int units) noexcept nogil:
+    walker.earned += units
+    walker.credit = min(walker.credit + 0.3 * units, 5.2)
+
+# Only a region that has already turned a corner can be a shape that the frame cuts.
+cdef inline bint may_go_on(Walker* walker) noexcept nogil:
+    if walker.on_frame and (walker.turned < 2.2 or walker.on_frame > 0.4 * walker.length):
+        return False
+    return walker.credit > 0 and abs(walker.turned) < 10
 
 cdef inline Colour colour_of(int luma, int blue, int red) noexcept nogil:
     cdef Colour made

@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Turns forms into the values that users get."""
 
 import cython
@@ -25,7 +25,7 @@ def report(search: Search, settings: ShapeSettings, areas: Areas) -> Shapes:
         if shape is not None:
             count += 1
             shape.id = str(count)
-            (shapes.polygons if form.count else shapes.ellipses).append(shape)
+            shapes.add(shape)
     return shapes
 
 

@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Conjectures that a shape has a border of even width, as a road sign or a drawn outline does."""
 
 import cython

@@ -1,52 +1,56 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """The search of one picture: sample a lattice, conjecture edges, extend them, and close them into shapes."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.explain import explain
 from cython.cimports.foveal.engine.shapes.forms import enlarge
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, read
-from cython.cimports.foveal.engine.shapes.gather import tidy
+from cython.cimports.foveal.engine.shapes.frame import Frame, expect, read, skip_plain
+from cython.cimports.foveal.engine.shapes.gather import put
+from cython.cimports.foveal.engine.shapes.marks import note_between
+from cython.cimports.foveal.engine.shapes.nesting import tidy
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_FORMS,
-    Colour,
     Forms,
     Seed,
+    Step,
     Trail,
     apart,
+    nearest,
+    one_if,
     trail_at,
     whole,
 )
-from cython.cimports.foveal.engine.shapes.seeds import (
-    Survey,
-    conjecture,
-    differs,
-    note_between,
-    row_start,
-    rows,
-    sharpest,
-)
+from cython.cimports.foveal.engine.shapes.seeds import conjecture, sharpest
+from cython.cimports.foveal.engine.shapes.survey import Survey, differs, is_lattice_row, row_start, rows
 from cython.cimports.foveal.engine.shapes.walk import trace
 from cython.cimports.libc.stdlib import free, malloc
 
 from ..picture import Picture, Pixels
 
+# The work limit, in reads: about what Canny's time would buy, and twice what a busy street takes.
+WORK = 120_000
+WORK_A_PIXEL = 0.35
+WORK_A_TRAIL = cython.declare(cython.int, 150)  # fitting takes as long as this many reads
+
 
 class Search:
     """One picture, and the forms found in it so far."""
 
-    def __init__(self, picture: Picture, seen: Pixels | None = None) -> None:
+    def __init__(self, picture: Picture, seen: Pixels | None = None, grain: float | None = None) -> None:
         self.frame = Frame(picture, seen)
-        self.survey = Survey(self.frame)
-        self.trail = cython.cast(cython.pointer[Trail], malloc(2 * cython.sizeof(Trail)))
+        self.survey = Survey(self.frame, grain)
+        self.trail = cython.cast(cython.pointer[Trail], malloc(cython.sizeof(Trail)))
+        self.spare = cython.cast(cython.pointer[Trail], malloc(cython.sizeof(Trail)))
         self.forms = cython.cast(cython.pointer[Forms], malloc(cython.sizeof(Forms)))
-        if not self.trail or not self.forms:
+        if not self.trail or not self.spare or not self.forms:
             raise MemoryError
         self.forms.count = 0
-        self.limit = 300_000 + self.frame.width * self.frame.height
+        self.limit = int(WORK + WORK_A_PIXEL * self.frame.width * self.frame.height)
 
     def __dealloc__(self) -> None:
         free(self.trail)
+        free(self.spare)
         free(self.forms)
 
     def is_grainy(self) -> bool:
@@ -54,7 +58,8 @@ class Search:
 
     def squint(self, scale: int) -> None:
         """Searches a coarse view first, in which noise or fine texture averages out."""
-        fine = self.survey
+        fine, limit = self.survey, self.limit
+        self.limit *= scale  # reads in blocks are cheap
         width, height = self.frame.width, self.frame.height
         self.frame.width, self.frame.height = width // scale, height // scale
         self.frame.scale, self.frame.direct = scale, False
@@ -63,9 +68,10 @@ class Search:
             sweep(self)
         for index in range(self.forms.count):
             enlarge(cython.address(self.forms.at[index]), scale)
+            put(self.forms, index, cython.address(self.forms.at[index]))
         self.frame.width, self.frame.height = width, height
         self.frame.scale, self.frame.direct = 1, not self.frame.watched
-        self.survey = fine
+        self.survey, self.limit = fine, self.frame.reads + limit
 
     def everywhere(self) -> None:
         """Searches the whole picture."""
@@ -82,60 +88,61 @@ def sweep(search: Search) -> None:
 
 
 def scan(search: Search, row: int, left: int, right: int) -> None:
-    """Looks for shapes whose outline crosses part of a lattice row."""
-    busies = cython.declare(cython.int[64])
-    edges = cython.declare(cython.int[64])
+    """Looks for shapes whose outline crosses part of a lattice row.
+
+    Edges are gathered before they are pursued, so that the pixels about them can be fetched meanwhile.
+    """
+    edges = cython.declare(Step[64])
     spacing = 1 << search.survey.shift
     start = row_start(search.survey, row)
     x, y = (max(left, 0) & -spacing) + start.x, start.y
     right = min(right, search.frame.width)
-    if x >= right or search.cut_short:
-        return
-    last = read(search.frame, x, y)
-    busy = cython.declare(cython.int, 0)
     least = whole(search.survey.least * search.survey.least)
-    while x + spacing < right:
-        count = 0
+    busy = 0.0
+    while x + spacing < right and not search.cut_short:
+        count, last = 0, read(search.frame, x, y)
         while x + spacing < right and count < 64:
             colour = read(search.frame, x + spacing, y)
-            busy += (min(abs(colour.luma - last.luma), 48) * 16 - busy) >> 3
-            if apart(last, colour) > least and _is_transition(search.survey, last, colour, busy):
-                busies[count] = busy
-                edges[count] = sharpest(search.frame, y, x, x + spacing, last, colour)
-                expect(search.frame, edges[count], y)
+            x += spacing
+            step = min(max(colour.luma - last.luma, last.luma - colour.luma), 48)
+            busy += (0.125 if step > 3 else 0.5) * (step - busy)
+            if apart(last, colour) <= least:
+                plain = skip_plain(search.frame, x, y, spacing, right, least) if busy < 6 else x
+                if plain > x:
+                    x, colour, busy = plain, read(search.frame, plain, y), 0.5 * busy
+            elif differs(search.survey, last, colour, busy):
+                edges[count] = sharpest(search.frame, y, x - spacing, x, last, colour)
+                edges[count].busy = busy
+                expect(search.frame, edges[count].x, y)
                 count += 1
-            x, last = x + spacing, colour
+            last = colour
         for index in range(count):
-            search.survey.busy = busies[index] / 16.0
             _pursue(search, edges[index], y, 0)
 
 
-def _is_transition(survey: Survey, a: Colour, b: Colour, busy: int) -> bool:
-    survey.busy = busy / 16.0
-    return differs(survey, a, b, 1)
-
-
-def _pursue(search: Search, x: int, y: int, way: int) -> None:
+def _pursue(search: Search, edge: Step, y: int, way: int) -> None:
     seeds = cython.declare(Seed[2])
     if search.frame.reads > search.limit or search.forms.count == MAX_FORMS:
         search.cut_short = True
         return
-    seeds[0].contrast = 0
-    sides = conjecture(search.survey, x, y, cython.address(seeds[0]), cython.address(seeds[1]))
-    for side in range(2):
+    sides = conjecture(search.survey, edge, y, cython.address(seeds[0]), cython.address(seeds[1]))
+    for side in range(1, -1, -1):
         if not sides >> side & 1:
             continue
         if not trace(search.survey, cython.address(seeds[side]), search.trail):
             continue
-        if explain(search.frame, search.trail, search.trail + 1, search.forms):
-            _mark_explained(search.survey, search.trail)
+        search.limit -= WORK_A_TRAIL
+        settled = explain(search.frame, search.trail, search.spare, search.forms)
+        if settled:
+            _mark_explained(search.survey, search.trail, settled)
+        if settled == 2:
             break
-    if seeds[0].contrast > 110 and -2 < way < 2:
+    if seeds[0].contrast > 85 and -2 < way < 2:
         for side in range(2):
             step = 2 * side - 1
             if seeds[side].narrow and way * step >= 0 and 3 <= seeds[side].x < search.frame.width - 4:
                 start = seeds[side].x + 2 * (side - 1)
-                edge = sharpest(
+                other = sharpest(
                     search.frame,
                     y,
                     start,
@@ -143,10 +150,14 @@ def _pursue(search: Search, x: int, y: int, way: int) -> None:
                     read(search.frame, start, y),
                     read(search.frame, start + 2, y),
                 )
-                _pursue(search, edge, y, way + step)
+                other.busy = edge.busy
+                _pursue(search, other, y, way + step)
 
 
-def _mark_explained(survey: Survey, trail: Trail) -> None:
+def _mark_explained(survey: Survey, trail: Trail, sides: int) -> None:
+    """Keeps the search off the inner side of a trail, or off both."""
     for index in range(trail.count):
-        for side in range(2):
-            note_between(survey, trail.points[index], trail_at(trail, index + 1), side, 0)
+        a, b = trail.points[index], trail_at(trail, index + 1)
+        if a.y != b.y and (abs(a.y - b.y) > 1 or is_lattice_row(survey, nearest(a.y))):
+            for side in range(sides):
+                note_between(survey, a, b, one_if(b.y < a.y) ^ side, 0)

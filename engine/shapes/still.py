@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..picture import Picture, size_of
+from ..picture import Picture
 from ..settings import Areas, ShapeSettings
+from .frame import Frame
 from .report import report
 from .search import Search
 from .values import Polygon, Shapes
@@ -29,6 +30,7 @@ def find_polygons(image: Picture) -> list[Polygon]:
 
 def looked_at(picture: Picture) -> NDArray[np.intp]:
     """The x and y of each pixel that `find_shapes` reads, as an (n, 2) array."""
-    seen = np.zeros(size_of(picture)[::-1], np.uint8)
+    frame = Frame(picture)
+    seen = np.zeros((frame.height, frame.width), np.uint8)
     Search(picture, seen).everywhere()
     return np.argwhere(seen)[:, ::-1]

@@ -12,7 +12,7 @@ cdef class Track:
     cdef Colour witnesses[12]
     cdef Colour named
     cdef bint in_view, unmoved, doubted
-    cdef int sightings, absences
+    cdef long long sightings, absences
     cdef double seen, shown
     cdef str key
     cdef object shape
@@ -22,6 +22,8 @@ cdef class Track:
 cdef class ShapeTracker:
     cdef object _settings, _areas, _new_id
     cdef list _tracks
+    cdef double _grain
+    cdef long long _frames
     cdef Changes _changes
     cdef readonly frozenset present
     cdef void _follow(self, Search search, double time)

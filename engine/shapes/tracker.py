@@ -1,5 +1,5 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, has-type"
 """Follows shapes from frame to frame: last frame's shapes are this frame's conjectures."""
 
 from collections.abc import Callable
@@ -8,7 +8,8 @@ import cython
 from cython.cimports.foveal.engine.shapes.changes import Changes, search_about, search_changes
 from cython.cimports.foveal.engine.shapes.follow import is_unmoved, mark_form, relocate, unlikeness, witness
 from cython.cimports.foveal.engine.shapes.forms import shift
-from cython.cimports.foveal.engine.shapes.gather import overlap, tidy
+from cython.cimports.foveal.engine.shapes.gather import overlap, put
+from cython.cimports.foveal.engine.shapes.nesting import tidy
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_FORMS,
     Form,
@@ -64,7 +65,7 @@ class ShapeTracker:
         self._settings, self._areas, self._new_id = settings, areas, new_id
         self._tracks: list[Track] = []
         self._changes = None
-        self.present = frozenset()
+        self.present: frozenset[str] = frozenset()
 
     def update(self, picture: Picture, time: float) -> Shapes:
         """The shapes in view. `time` is in steady seconds.
@@ -73,7 +74,8 @@ class ShapeTracker:
         """
         if not self._settings.enabled:
             return Shapes()
-        search = Search(picture)
+        search = Search(picture, None, self._grain if self._frames % REWALK_FRAMES else None)
+        self._grain, self._frames = search.survey.grain, self._frames + 1
         changes = self._changes
         if changes is None or (changes.width, changes.height) != (search.frame.width, search.frame.height):
             self._changes = Changes(search)
@@ -101,29 +103,26 @@ class ShapeTracker:
 
     def _match(self, search: Search, time: float) -> None:
         """Gives each form to its own track, or else to the lost one that it suits best, or to a new one."""
-        owners = [None] * search.forms.count
         for track in self._tracks:
             track.in_view = False
         for index in range(search.forms.count):
             if search.forms.at[index].track >= 0:
-                owners[index] = track = self._tracks[search.forms.at[index].track]
+                track = self._tracks[search.forms.at[index].track]
                 track.in_view = True
         for _, found, lost in sorted(_pairings(self._tracks, search, time)):
             track = self._tracks[lost]
-            if owners[found] is None and not track.in_view:
-                owners[found], track.in_view = track, True
+            if search.forms.at[found].track < 0 and not track.in_view:
+                search.forms.at[found].track, track.in_view = lost, True
         for index in range(search.forms.count):
-            if owners[index] is None:
-                owners[index] = Track()
-                self._tracks.append(owners[index])
-            track = owners[index]
-            if not (
-                track.unmoved
-                and search.forms.at[index].track >= 0
-                and track.form.area == search.forms.at[index].area
-            ):
-                track.move(search, cython.address(search.forms.at[index]), time)
-            track.in_view, track.seen, track.sightings = True, time, (track.sightings % 2**30) + 1
+            form = cython.address(search.forms.at[index])
+            if form.track < 0:
+                form.track = len(self._tracks)
+                self._tracks.append(Track())
+            track = self._tracks[form.track]
+            if not (track.unmoved and track.form.area == form.area):
+                track.move(search, form, time)
+            track.unmoved = False
+            track.in_view, track.seen, track.sightings = True, time, track.sightings + 1
 
     def _report(self, search: Search, time: float) -> Shapes:
         shapes = Shapes([], [], search.frame.reads, search.cut_short)
@@ -134,7 +133,7 @@ class ShapeTracker:
                 track.shape = shape_of(cython.address(track.form), smallest, self._areas)
             if track.in_view and track.shape is not None:
                 self._show(track, time)
-                (shapes.polygons if track.form.count else shapes.ellipses).append(track.shape)
+                shapes.add(track.shape)
             elif track.key:
                 self._miss(track, time)
             if track.in_view or track.key:
@@ -174,10 +173,8 @@ def _verify(track: Track, number: int, search: Search, time: float) -> None:
 
 
 def _keep(form: Form, number: int, search: Search) -> None:
-    if search.forms.count < MAX_FORMS:
-        form.track, form.fresh = number, False
-        search.forms.at[search.forms.count] = form[0]
-        search.forms.count += 1
+    form.track, form.fresh = number, False
+    put(search.forms, search.forms.count, form)
 
 
 def _seek(track: Track, search: Search, time: float) -> None:

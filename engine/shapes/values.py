@@ -50,3 +50,9 @@ class Shapes:
     ellipses: list[Ellipse] = field(default_factory=list)
     reads: int = 0  # pixels read, repeats counted
     cut_short: bool = False  # a work limit ended the search
+
+    def add(self, shape: Shape) -> None:
+        if isinstance(shape, Polygon):
+            self.polygons.append(shape)
+        else:
+            self.ellipses.append(shape)

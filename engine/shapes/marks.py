@@ -1,0 +1,35 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
+"""Where walks have crossed the lattice, so that no border is walked more often than it deserves."""
+
+from cython.cimports.foveal.engine.shapes.records import Point, one_if, whole
+from cython.cimports.foveal.engine.shapes.survey import Survey, mark_at
+
+
+def note(survey: Survey, x: int, y: int, side: int, radius: float) -> int:
+    """Records that a walk crossed a lattice row after pixel x. Gives 1 if a walk as strict had done so."""
+    if not 0 <= x < survey.frame.width:
+        return 0
+    mark = mark_at(survey, x, y, side)
+    before = 0 + mark[0]
+    mark[0] = max(before, 256 - min(max(whole(radius), 1), 255))
+    return one_if(before > 0) & one_if(0.7 * (256 - before) <= radius)
+
+
+def note_between(survey: Survey, a: Point, b: Point, side: int, radius: float) -> int:
+    """Notes every lattice row that a straight stretch crosses, and counts those crossed before."""
+    repeats = 0
+    spacing = 1 << survey.shift
+    y = (whole(max(min(a.y, b.y), 0.0) + 0.99) + spacing // 2 - 1 & -spacing) + spacing // 2
+    last = min(whole(max(a.y, b.y)), survey.frame.height - 1)
+    slope = (b.x - a.x) / (b.y - a.y) if y <= last and a.y != b.y else 0.0
+    while y <= last:
+        repeats += note(survey, whole(a.x + slope * (y - a.y)), y, side, radius)
+        y += spacing
+    return repeats
+
+
+def is_new(survey: Survey, x: int, y: int, side: int, radius: float) -> bool:
+    """A border is worth walking again only with a much stricter idea of the region's colour."""
+    mark = max(mark_at(survey, max(x - 1, 0), y, side)[0], mark_at(survey, x + 1, y, side)[0])
+    return mark == 0 or radius < 0.54 * (256 - mark)

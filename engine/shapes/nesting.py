@@ -1,0 +1,163 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
+"""Relates forms that lie within each other: the two edges of a line, or shapes and their union."""
+
+import cython
+from cython.cimports.foveal.engine.shapes.forms import (
+    beyond,
+    grow,
+    is_convex,
+    station,
+    stations_of,
+    thickness,
+)
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.gather import add, inset_of, merit, next_near, overlap, put
+from cython.cimports.foveal.engine.shapes.hidden import uncover
+from cython.cimports.foveal.engine.shapes.probes import typical
+from cython.cimports.foveal.engine.shapes.records import Colour, Form, Forms, contrast, moved, one_if, outward
+from cython.cimports.foveal.engine.shapes.rims import find_rim
+
+
+def tidy(frame: Frame, forms: Forms) -> None:
+    """Relates the fresh forms to the others, and drops those that are only an aspect of another."""
+    rim = cython.declare(Form)
+    for index in range(forms.count):
+        if forms.at[index].fresh and find_rim(frame, cython.address(forms.at[index]), cython.address(rim)):
+            add(forms, cython.address(rim))
+    for index in range(forms.count):
+        if forms.at[index].fresh:
+            _look_within(frame, cython.address(forms.at[index]))
+    for index in range(forms.count):
+        if forms.at[index].fresh:
+            _pair_up(frame, forms, cython.address(forms.at[index]))
+    for index in range(forms.count):
+        form = cython.address(forms.at[index])
+        if form.support and form.fresh and form.even < 0.97 and _is_union(forms, form):
+            form.support = 0
+    _compact(forms)
+    for index in range(forms.count):
+        if forms.at[index].fresh:
+            uncover(forms, cython.address(forms.at[index]))
+        forms.at[index].fresh = False
+
+
+def _compact(forms: Forms) -> None:
+    """Removes the dropped forms, which are those with no support."""
+    count, forms.count = forms.count, 0
+    for index in range(count):
+        if forms.at[index].support:
+            put(forms, forms.count, cython.address(forms.at[index]))
+
+
+def _pair_up(frame: Frame, forms: Forms, form: Form) -> None:
+    index = next_near(forms, form, 0)
+    while index < forms.count and form.support:
+        other = cython.address(forms.at[index])
+        if other.support and overlap(form, other) > 0.25:
+            if other.area < form.area:
+                _pair(frame, forms, form, other)
+            elif other.area > form.area and not other.fresh:
+                _pair(frame, forms, other, form)
+        index = next_near(forms, form, index + 1)
+
+
+def _colour_within(frame: Frame, form: Form, depth: float) -> Colour:
+    colours = cython.declare(Colour[6])
+    for number in range(6):
+        place = station(form, number, 6)
+        colours[number] = peek_at(frame, moved(place.centre, outward(place.along), -depth))
+    return typical(colours, 6)
+
+
+def _look_within(frame: Frame, form: Form) -> None:
+    """What lies just inside the outline may be only a thin line round the shape."""
+    depth = 2.5 + form.width
+    if thickness(form) > 5 * depth:
+        fill = _colour_within(frame, form, depth)
+        form.stroke = contrast(fill, form.outside) < 0.25 * form.contrast and _is_plain(
+            frame, form, depth, fill
+        )
+        form.colour = form.inside if form.stroke else fill
+
+
+def _is_plain(frame: Frame, form: Form, depth: float, colour: Colour) -> bool:
+    """Whether a form has one colour for some way in from `depth`."""
+    stations, odd = stations_of(form), 0
+    for number in range(stations):
+        place = station(form, number, stations)
+        deeper = depth + (0.04 + 0.07 * (number % 3)) * thickness(form)
+        odd += one_if(
+            contrast(peek_at(frame, moved(place.centre, outward(place.along), -deeper)), colour)
+            > 0.4 * form.contrast
+        )
+    return 6 * odd <= stations
+
+
+def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
+    """The two edges of a drawn line, or of a thin border, are one shape."""
+    inset = inset_of(outer, inner)
+    if inset < 0:
+        return
+    size = thickness(inner)
+    step = contrast(inner.inside, outer.outside)
+    is_thin = one_if(inset < 0.095 * size)
+    band = contrast(inner.outside, outer.outside)
+    if (is_thin and (outer.calm < 0.7 <= inner.calm or band < 0.4 * inner.contrast)) or _is_hemmed_in(
+        forms, outer
+    ):
+        outer.support = 0  # a shadow, a bevel, or the gap between neighbours
+        return
+    if step < 0.3 * inner.contrast and (
+        is_thin or (inset < 0.35 * size and _is_plain(frame, inner, inner.width, inner.inside))
+    ):
+        outer.stroke, outer.colour = True, inner.outside
+    elif not is_thin:
+        outer.colour, outer.stroke = inner.outside, False
+        outer.support *= one_if(overlap(outer, inner) < 0.68)  # a narrow margin is no shape of its own
+        return
+    elif step > 0.85 * (inner.contrast + band) and inner.contrast > band:
+        outer.support = 0  # a step on the way from the shape's colour to the ground's
+        return
+    else:
+        outer.colour = inner.colour
+    if outer.count != inner.count and merit(inner) > merit(outer) and inner.count < outer.count:
+        inner.colour, inner.stroke = outer.colour, outer.stroke
+        grow(inner, inset)
+        outer.support = 0
+    else:
+        outer.track = max(outer.track, inner.track)
+        inner.support = 0
+
+
+def _is_hemmed_in(forms: Forms, form: Form) -> bool:
+    """Whether much of the outline belongs to the shapes beside it."""
+    stations, shared, index = stations_of(form), 0, next_near(forms, form, 0)
+    while index < forms.count:
+        other = cython.address(forms.at[index])
+        index = next_near(forms, form, index + 1)
+        if beyond(form, other.centre) > 0 and beyond(other, form.centre) > 0:
+            for number in range(stations):
+                shared += one_if(abs(beyond(other, station(form, number, stations).centre)) < 1.5)
+    return shared > 0.4 * stations
+
+
+def _is_union(forms: Forms, form: Form) -> bool:
+    """Whether its outline is only that of smaller shapes within it, taken together."""
+    shared = cython.declare(cython.longlong, 0)
+    stations, parts, index = stations_of(form), 0, next_near(forms, form, 0)
+    while index < forms.count:
+        part = cython.address(forms.at[index])
+        index = next_near(forms, form, index + 1)
+        if part.support and part.area < 0.97 * form.area and beyond(form, part.centre) < 0:
+            before = shared
+            for number in range(stations):
+                if abs(beyond(part, station(form, number, stations).centre)) < 1.5 + 0.5 * form.width:
+                    shared |= cython.cast(cython.longlong, 1) << number
+            parts += one_if(shared != before)
+    count = 0
+    for number in range(stations if parts else 0):
+        count += shared >> number & 1
+    if is_convex(form):
+        return parts > 1 and count > 0.85 * stations and form.even < 0.9
+    return count > (0.6 if parts > 1 else 0.4) * stations

@@ -1,0 +1,70 @@
+# cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
+"""The lattice of points that is sampled first, and what counts as a difference between them."""
+
+import cython
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek
+from cython.cimports.foveal.engine.shapes.records import Colour, Pixel, change, contrast, whole
+from cython.cimports.libc.stdlib import calloc, free
+
+
+class Survey:
+    """The lattice over one frame, and what has been tried on its rows.
+
+    For each two pixels of a row, and each side of an edge, `tried` holds
+    256 less the smallest radius with which a walk has passed there.
+    """
+
+    @cython.locals(frame=Frame)
+    def __init__(self, frame: Frame, known_grain: float | None = None) -> None:
+        self.frame = frame
+        self.shift = 2 if frame.width * frame.height <= 320 * 320 else 3  # the spacing is 4 or 8 pixels
+        self.grain = grain(frame) if known_grain is None else known_grain
+        self.least = max(14, 1.6 * self.grain)
+        self.columns = frame.width + 2
+        self.tried = cython.cast(cython.p_uchar, calloc((frame.height >> self.shift) + 1, self.columns))
+        if not self.tried:
+            raise MemoryError
+
+    def __dealloc__(self) -> None:
+        free(self.tried)
+
+
+def rows(survey: Survey) -> int:
+    return (survey.frame.height + (1 << survey.shift) // 2 - 1) >> survey.shift
+
+
+def row_start(survey: Survey, row: int) -> Pixel:
+    """The first point of a lattice row. Rows are staggered, so that a thin upright line cannot hide."""
+    spacing = 1 << survey.shift
+    return Pixel(3 * row & spacing - 1, row * spacing + spacing // 2)
+
+
+def differs(survey: Survey, a: Colour, b: Colour, busy: float) -> bool:
+    """Whether two colours are far enough apart for an edge.
+
+    Shade and texture change the luma more than the hue, and most where the picture is bright or busy.
+    """
+    step = change(a, b)
+    luma = survey.least + 4 + 0.1 * min(a.luma, b.luma) + 1.2 * busy
+    hue = survey.least + 0.03 * min(a.luma, b.luma) + 0.3 * busy
+    hues = step.blue * step.blue + step.red * step.red
+    return step.luma * step.luma * hue * hue + hues * luma * luma > luma * luma * hue * hue
+
+
+def grain(frame: Frame) -> float:
+    """The contrast that is usual between neighbouring pixels all over the picture."""
+    counts = cython.declare(cython.int[64])
+    if frame.width == 0 or frame.height == 0:
+        return 0
+    for level in range(64):
+        counts[level] = 0
+    for index in range(64):
+        x, y = (index * 27 % 64 * 2 + 1) * frame.width // 128, (index * 2 + 1) * frame.height // 128
+        counts[min(whole(contrast(peek(frame, x, y), peek(frame, x + 2, y)) / 2), 63)] += 1
+    below = 0
+    for level in range(64):
+        below += counts[level]
+        if below >= 24:
+            break
+    return 2.0 * level
