@@ -26,6 +26,19 @@ class OnePassword(BaseAuthPlugin):  # type: ignore[misc]
         return hmac.compare_digest((session.password or "").encode(), self.config.password.encode())
 
 
+class MendedBroker(Broker):  # type: ignore[misc]
+    """amqtt 0.12 sends a new client the retained messages of every client's subscriptions.
+
+    If somebody subscribes while it does so, it also drops the newcomer.
+    """
+
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        if any(it.client_id == session.client_id for it, _ in self._subscriptions.get(subscription[0], ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
+
+
 @contextmanager
 def embedded_broker() -> Iterator[str]:
     """Yields the broker's URL, which holds its password."""
@@ -40,7 +53,7 @@ def embedded_broker() -> Iterator[str]:
     }
 
     async def start() -> Broker:
-        broker = Broker(settings)
+        broker = MendedBroker(settings)
         await broker.start()
         return broker
 

@@ -50,3 +50,25 @@ def test_the_embedded_broker_needs_its_password(program):
         logins = [[], ["-u", "demo", "-P", "wrong"], ["-u", "demo", "-P", broker.password]]
         admitted = [subprocess.run(publish + it, capture_output=True).returncode == 0 for it in logins]
     assert admitted == [False, False, True]
+
+
+def test_the_embedded_broker_gives_a_client_only_what_it_asked_for(program):
+    with embedded_broker() as url:
+        broker = urlsplit(url)
+        login = [
+            "-h",
+            broker.hostname,
+            "-p",
+            str(broker.port),
+            "-u",
+            "demo",
+            "-P",
+            broker.password,
+            "-q",
+            "1",
+        ]
+        for topic in ("theirs", "mine"):
+            subprocess.run([program("mosquitto_pub"), *login, "-t", topic, "-m", topic, "-r"], check=True)
+        for topic in ("theirs", "mine"):  # the first one's session lasts
+            asking = [program("mosquitto_sub"), *login, "-t", topic, "-c", "-i", topic, "-C", "1", "-W", "30"]
+            assert subprocess.run(asking, capture_output=True, text=True).stdout == f"{topic}\n"
