@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ..errors import FovealError
 from ..files import read_text
-from ..shapes.values import Shapes
+from ..shapes.values import COLOURS, Shapes
 from .compiler import Program, show_key
 from .geometry import figures_of
 from .library import LIBRARY, TESTS
@@ -46,6 +46,7 @@ class Theory:
         self.clauses = parse(self.text, origin)
         self.program = Program(self.clauses, PRIMITIVES, origin)
         _refuse_left_recursion(self.program)
+        _refuse_unknown_colours(self.program, self.clauses)
         self.concept_keys = [
             key for key, rules in self.program.definitions.items() if _is_concept(key, rules)
         ]
@@ -149,6 +150,16 @@ def _is_concept(key: Key, definition: list[Clause]) -> bool:
             if subject in variables(*others):
                 return False
     return True
+
+
+def _refuse_unknown_colours(program: Program, clauses: list[Clause]) -> None:
+    """A test for `gray` would never hold, and nothing would say why."""
+    for clause in clauses:
+        for goal in calls(clause.body):
+            if goal.key == ("colour", 2) and type(name := goal.args[1]) is str and name not in COLOURS:
+                raise program.error(
+                    clause, f"no shape is {name[:40]!r}; the colours are {', '.join(COLOURS)}"
+                )
 
 
 def _refuse_left_recursion(program: Program) -> None:
