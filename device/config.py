@@ -15,6 +15,7 @@ from ..engine.files import read_text
 from ..engine.settings import Areas, FaceSettings, Settings, ShapeSettings
 from .broker import BrokerSettings, credential
 from .ids import check_camera_id
+from .mistakes import in_plain_words
 from .protocol.topics import ROOT
 from .sources.settings import SourceSettings
 from .state import SERVICE_CONFIG, is_service_state
@@ -131,7 +132,7 @@ def _convert(table: dict[str, Any], kind: type[S], where: str, folder: Path) -> 
     try:
         return msgspec.convert(table, kind, dec_hook=partial(_path, folder))
     except msgspec.ValidationError as error:
-        raise FovealError(where + _in_plain_words(str(error))) from None
+        raise FovealError(where + in_plain_words(error, kind, "setting")) from None
     except FovealError as error:
         raise FovealError(f"{where}{error}") from None
 
@@ -140,12 +141,3 @@ def _path(folder: Path, _kind: type, value: Any) -> Path:
     if not isinstance(value, str | Path) or "\0" in str(value):
         raise TypeError("Expected a path in quotes")
     return folder / os.path.expanduser(value)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-
-
-def _in_plain_words(error: str) -> str:
-    problem, _, place = error.partition(" - at `$.")
-    place = place.rstrip("`")
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        return f"there is no setting {'.'.join(filter(None, (place, unknown[1])))!r}."
-    problem = problem.replace(" | null", "").replace("`", "")
-    return f"bad value for {place!r}: {problem}." if place else f"{problem}."

@@ -7,6 +7,7 @@ import msgspec
 
 from ...engine.errors import FovealError
 from ..labels.requests import Request, Text
+from ..mistakes import in_plain_words
 
 PROTOCOL_VERSION = 1
 MAX_LABEL_BYTES = 16_384
@@ -52,7 +53,7 @@ def decode(payload: bytes, kind: type[T], limit: int = MAX_MESSAGE_BYTES) -> T:
     try:
         return msgspec.json.decode(payload.removeprefix(BOM_UTF8), type=kind)
     except msgspec.ValidationError as error:
-        raise FovealError(f"The message is not valid: {str(error)[:200]}.") from None
+        raise FovealError(f"The message is not valid: {in_plain_words(error, kind, 'key')}") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FovealError(f"The message is not JSON in UTF-8: {str(error)[:200]}.") from None
 
