@@ -56,12 +56,12 @@ class Part:
 
 
 class Camera:
-    """Set `queues_events` when something will empty the outbox."""
+    """Call `queue_events` when something will empty the outbox."""
 
     def __init__(self, desk: Desk, source: Source, model: Model) -> None:
         self.desk, self.source, self.model = desk, source, model
         self.parts: list[Part] = []
-        self.queues_events = False
+        self._queues_events = False
         self.stopping = False  # a signal handler or another thread may set this
         self.frames = 0
         self.visitors: Visitors | None = None
@@ -77,6 +77,16 @@ class Camera:
         self._notifier = Notifier()
         desk.labels.erasers.append(self._erase_unstored)
         desk.check = self._check
+
+    def queue_events(self) -> None:
+        """From now on. The first are the ends of whatever a crash left open, with the time last heard of."""
+        self._queues_events = True
+        for event in self.desk.unended.latest():
+            if event["type"] == "face":
+                event.update(name=self.desk.labels.roster.name_of(event["person"]), present=False)
+            self._unstored.append({**event, "phase": "end"})
+        if self._unstored:
+            self._attempt("outbox", self._store_events)
 
     def problems(self) -> list[str]:
         """What is wrong just now, in words for the operator."""
@@ -218,7 +228,7 @@ class Camera:
     def _announce(self, events: list[Event]) -> None:
         for event in events:
             event.update(frame=self._frame_index, time=round(time.time(), 3))
-        if self.queues_events and (events or self._unstored):
+        if self._queues_events and (events or self._unstored):
             self._lost += max(0, len(self._unstored) + len(events) - MAX_UNSTORED)
             self._unstored += events
             self._attempt("outbox", self._store_events)
@@ -227,7 +237,9 @@ class Camera:
                 part.on_events(events)
 
     def _store_events(self) -> None:
-        self.desk.outbox.put(self._unstored, self._lost)
+        with self.desk.database.transaction():
+            self.desk.outbox.put(self._unstored, self._lost)
+            self.desk.unended.follow(self._unstored)
         self._unstored.clear()
         self._lost = 0
 

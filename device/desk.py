@@ -19,6 +19,7 @@ from .state import STORE, StateInUseError, WriterLock
 from .store.database import DamagedStoreError, Database
 from .store.labels import Labels
 from .store.outbox import Outbox
+from .store.unended import Unended
 
 WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
 
@@ -56,9 +57,17 @@ def enrol(labels: Labels, database: Database, order: Enrol) -> str:
     faces = []
     with database.transaction():
         for photo in order.photos:
-            faces.append(labels.faces.with_crop(photo.crop) or new_id())
+            theirs = _other_owner(labels, photo, order.name)  # who must not lose it without a word
+            faces.append((None if theirs else labels.faces.with_crop(photo.crop)) or new_id())
             labels.faces.keep_with_memo(faces[-1], photo, order.front_end)
     return labels.submit(Request("name", tuple(faces), order.name))
+
+
+def _other_owner(labels: Labels, photo: Keepsake, name: str) -> str | None:
+    """The name of somebody else for whom this very photo was enrolled."""
+    roster = labels.roster
+    owner = roster.person(roster.label(labels.faces.with_crop(photo.crop) or "").person)
+    return owner.name if owner and owner is not roster.called(name) else None
 
 
 class Desk:
@@ -71,8 +80,9 @@ class Desk:
             self.database = stack.enter_context(Database(folder / STORE))
             self.labels = Labels(self.database)
             self.outbox = Outbox(self.database)
+            self.unended = Unended(self.database)
             self.close = stack.pop_all().close
-        self.labels.erasers += [self.outbox.erase, self._erase_weights]
+        self.labels.erasers += [self.outbox.erase, self.unended.erase, self._erase_weights]
         self.explain: Callable[[str], list[str]] | None = None
         self.check: Callable[[bool], list[Finding]] = lambda _begin: []
 
@@ -81,8 +91,10 @@ class Desk:
         self.database.rows("DELETE FROM notes WHERE key = 'weights'")
 
     def carry_out(self, order: Order) -> list[str]:
+        """A label's answer is its id. An enrolment's then names those who have one of its photos too."""
         if isinstance(order, Enrol):
-            return [enrol(self.labels, self.database, order)]
+            others = {_other_owner(self.labels, photo, order.name) for photo in order.photos}
+            return [enrol(self.labels, self.database, order), *sorted(filter(None, others))]
         if isinstance(order, Relabel):
             return [self.labels.submit(order.request)]
         if isinstance(order, Checkup):

@@ -32,10 +32,10 @@ def examine(config: Config, folder: Path) -> Iterator[Finding]:
         return
     try:
         yield from _running_camera(folder) or _trial_run(config)
-        if config.faces.enabled:
-            yield _models(config)
     except FovealError as error:
         yield Finding("start", str(error), "Mend that, then run `foveal doctor` again.")
+    if config.faces.enabled:
+        yield _models(config)
 
 
 def _kernels() -> Finding:
@@ -92,7 +92,10 @@ def _models(config: Config) -> Finding:
 
     if config.faces.front_end == "classic":
         return Finding("models", "The classic front end needs none.")
-    folders = installed_model(config).model_folders
+    try:
+        folders = installed_model(config).model_folders
+    except FovealError:
+        folders = ()  # the cause is among the other findings
     if not (missing := [model.file for model in MODELS if not find_model(model, folders)]):
         return Finding("models", "The neural face models are here, and their hashes match.")
     mend = (

@@ -30,7 +30,7 @@ class Station(Part):
 
     def __init__(self, camera: Camera, link: Link) -> None:
         self._camera, self.link = camera, link
-        camera.queues_events = True
+        camera.queue_events()
         self._courier = Courier(camera.desk.outbox, link)
         self._instance, self._version = new_id(), version("foveal")
         self._rivals: set[tuple[str, int]] = set()

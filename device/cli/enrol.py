@@ -1,5 +1,6 @@
 """The `enrol` command."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ..batch import FrontEnds
     from ..desk import Enrol
 
-    Writer = AbstractContextManager[Callable[[Enrol], object]]
+    Writer = AbstractContextManager[Callable[[Enrol], list[str]]]  # as `Desk.carry_out` answers
     # Takes the values of --config, --state and --front-end.
     Prepare = Callable[[Path | None, Path | None, str | None], tuple[FrontEnds, Writer]]
 
@@ -35,13 +36,15 @@ def _box(_context: click.Context, _option: click.Parameter, typed: str | None) -
     return x, y, width, height
 
 
-def _albums(name: str, photos: tuple[Path, ...]) -> dict[Path, str]:
-    """Whose each photo is."""
-    from ..images import list_images
+def _albums(name: str, photos: tuple[Path, ...]) -> tuple[dict[Path, str], list[str]]:
+    """Whose each photo is, and why anything was left out."""
+    from ..images import SUFFIXES, list_images
     from ..labels.names import tidy_name
 
+    if Path(name).suffix.lower() in SUFFIXES and os.path.lexists(name):
+        raise click.UsageError(f"{name} is a photo. Give the person's name first.")
     if photos:
-        return dict.fromkeys(list_images(photos), tidy_name(name))
+        return dict.fromkeys(list_images(photos), tidy_name(name)), []
     if not Path(name).is_dir():
         raise click.UsageError("Give a NAME and photos, or one folder with a subfolder a person.")
     folders = [
@@ -50,12 +53,14 @@ def _albums(name: str, photos: tuple[Path, ...]) -> dict[Path, str]:
     if not folders:
         raise FovealError(f"{name} has no subfolders. For one person, run: foveal enrol NAME {name}")
     owners: dict[Path, str] = {}
+    loose = [f for f in sorted(Path(name).iterdir()) if f.suffix.lower() in SUFFIXES and f.name[0] != "."]
+    skipped = [f"{photo}: it is in nobody's subfolder" for photo in loose]
     for folder in folders:
         try:
             owners |= dict.fromkeys(list_images([folder]), tidy_name(folder.name))
         except FovealError as error:
-            click.echo(f"Skipped: {error}", err=True)
-    return owners
+            skipped.append(str(error))
+    return owners, skipped
 
 
 def enrol_command(prepare: "Prepare") -> click.Command:
@@ -73,8 +78,11 @@ def enrol_command(prepare: "Prepare") -> click.Command:
         Given only a folder, it enrols one person for each subfolder, under the subfolder's name. A photo with
         no face, several faces or a poor one is reported and skipped, and the exit status is then 1.
         """
-        owners = _albums(name, photos)
-        if not _enrol_all(owners, box, *prepare(options["config"], options["state"], options["front_end"])):
+        owners, skipped = _albums(name, photos)
+        for reason in skipped:
+            click.echo(reason, err=True)
+        prepared = prepare(options["config"], options["state"], options["front_end"])
+        if not _enrol_all(owners, box, *prepared) or skipped:
             sys.exit(1)
 
     return enrol
@@ -98,8 +106,12 @@ def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnd
     with writer as give:
         for person, album in albums.items():
             for start in range(0, len(album), MAX_FACES):
-                give(Enrol(person, album[start : start + MAX_FACES], front_ends.name))
-            click.echo(f"Enrolled {person} from {plural(len(album), 'photo')}.")
+                photos = album[start : start + MAX_FACES]
+                label, *others = give(Enrol(person, photos, front_ends.name))
+                click.echo(f"Enrolled {person} from {plural(len(photos), 'photo')}, as label {label}.")
+                for other in others:
+                    advice = "Merge the two, or undo the label that is wrong."
+                    click.echo(f"One of those photos is enrolled as {other} too. {advice}", err=True)
     return bool(albums) and not failed
 
 

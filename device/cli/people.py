@@ -62,7 +62,10 @@ def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None,
 
     with reading(state_of(config, state)) as (_, labels):
         faces = labels.faces
-        for face in faces.unlabelled(most):
+        latest = faces.unlabelled(most)
+        if not (latest or as_json):
+            click.echo("No sighting is waiting for a label.")
+        for face in latest:
             name, seen = labels.roster.name_of(faces.taken_for(face)), faces.seen(face)
             if crops and (crop := faces.crop(face)):
                 crops.mkdir(parents=True, exist_ok=True)

@@ -124,10 +124,20 @@ def test_enrolment_skips_a_photo_with_no_face_or_two(tmp_path, photo, faces):
     pair = save(tmp_path / "pair.png", np.hstack([portrait(0), portrait(1)]))
     done = foveal("enrol", "Ada", photo, pair, save(tmp_path / "ada.png", portrait(0)), *faces, check=False)
     none, two = done.stderr.splitlines()
-    assert (done.returncode, done.stdout) == (1, "Enrolled Ada from 1 photo.\n")
+    assert (done.returncode, done.stdout.split(",")[0]) == (1, "Enrolled Ada from 1 photo")
     assert "parts.png: no face" in none
     assert "pair.png: 2 faces" in two
     foveal("enrol", "Bo", pair, two.split()[-1], *faces)
+    assert foveal("people", *faces[:2]).stdout.splitlines() == ["Ada  (1 face)", "Bo  (1 face)"]
+
+
+def test_enrolment_mistakes_lose_nobody(tmp_path, faces):
+    photo = save(tmp_path / "people/Ada/1.png", portrait(0))
+    save(tmp_path / "people/loose.png", portrait(1))
+    done = foveal("enrol", tmp_path / "people", *faces, check=False)
+    assert (done.returncode, "loose.png" in done.stderr) == (1, True)
+    assert "name first" in foveal("enrol", photo, photo, *faces, check=False).stderr
+    assert "enrolled as Ada too" in foveal("enrol", "Bo", photo, *faces).stderr
     assert foveal("people", *faces[:2]).stdout.splitlines() == ["Ada  (1 face)", "Bo  (1 face)"]
 
 
@@ -165,8 +175,9 @@ def test_the_services_state_is_used_or_the_sudo_line_is_given(tmp_path, monkeypa
         state.find_state(None)
 
 
-def test_eyes_are_not_reported_as_shapes(tmp_path, faces):
-    photo = save(tmp_path / "portrait.png", portrait(0, 640))
+def test_marks_on_a_face_are_not_reported_as_shapes(tmp_path, faces):
+    spotted = cv2.circle(portrait(0, 640).copy(), (320, 215), 14, (200, 0, 0), -1, cv2.LINE_AA)
+    photo = save(tmp_path / "portrait.png", spotted)
     (alone,) = json_lines(foveal("look", photo, "--json", "--no-faces").stdout)
     (record,) = json_lines(foveal("look", photo, "--json", *faces).stdout)
     x, y, width, height = record["faces"][0]["box"]
@@ -177,3 +188,9 @@ def test_eyes_are_not_reported_as_shapes(tmp_path, faces):
 
     assert in_face(alone)
     assert not in_face(record)
+
+
+def test_a_colour_that_no_shape_has_is_refused_with_its_line(photo, tmp_path):
+    (tmp_path / "dull.pl").write_text("\ndull(A) :- colour(A, gray).")
+    refusal = foveal("look", photo, "--no-faces", "--theory", tmp_path / "dull.pl", check=False).stderr
+    assert all(words in refusal for words in ("dull.pl", "2", "'gray'", "grey"))

@@ -39,7 +39,7 @@ def test_the_command_line_overrides_only_what_it_gives(tmp_path):
         ("[faces]\nkeep_day = 3", "no setting 'faces.keep_day'"),
         ("[faces]\nkeep_days = nan", "'faces.keep_days'"),
         ("[shapes]\nmin_size = -1", "'shapes.min_size'"),
-        ("[faces]\nfront_end = 'deep'", "'faces.front_end'"),
+        ("[faces]\nfront_end = 'deep'", "'faces.front_end': expected one of classic, neural"),
         ("[areas]\nmasks = [[[0, 0], [1, inf], [2, 2]]]", "'areas.masks"),
         ("theory = 3", "'theory'"),
         ("camera = 'front/door'", "camera id 'front/door'"),

@@ -89,6 +89,8 @@ def test_a_face_named_over_mqtt_is_still_known_after_a_crash(broker, listener, c
     again = camera(source, broker.url, "--no-shapes", *options)
     known = again.until(lambda: [f for r in again.records() for f in r["faces"] if f["name"] == "Ada"])
     assert known[0]["id"] != stranger["id"]
+    ended = again.until(lambda: [e for e in face_events(listener, "end") if e["id"] == stranger["id"]])
+    assert ended[-1]["name"] == "Ada"
 
 
 def test_commands_act_through_the_running_camera(broker, listener, camera, tmp_path):
@@ -155,9 +157,9 @@ def test_malformed_labels_are_answered_and_the_camera_goes_on(broker, listener, 
         b"\xff\xfe{": "not JSON",
         b"[" * 10_000: "not valid",
         b" " * 1_000_000: "limit",
-        b'{"id": 7, "name": "Ada", "request": "r"}': "$.id",
+        b'{"id": 7, "name": "Ada", "request": "r"}': "'id': expected text",
         b'{"id": "x", "nam": "Ada"}': "nam",
-        b'{"op": "destroy"}': "destroy",
+        b'{"op": "destroy"}': "not_face",
         b'\xef\xbb\xbf {"id": "x", "name": "Ada"}\r\n': "no sighting 'x'",
     }
     for payload in causes:
