@@ -106,9 +106,9 @@ def _check_keys(request: Request) -> None:
     needed, allowed = KEYS[request.op]
     given = {key for key in ("id", "name", "to", "label") if getattr(request, key) not in (None, ())}
     if missing := needed - given:
-        raise FovealError(f'A "{request.op}" label needs the key "{min(missing)}".')
+        raise FovealError(f'The op "{request.op}" needs a value for the key "{min(missing)}".')
     if extra := given - needed - allowed:
-        raise FovealError(f'A "{request.op}" label does not take the key "{min(extra)}".')
+        raise FovealError(f'The op "{request.op}" does not take the key "{min(extra)}".')
 
 
 def _known(ledger: Ledger, typed: str | None) -> Person:
@@ -134,7 +134,13 @@ def _to_undo(request: Request, ledger: Ledger, latest: Callable[[], str | None])
     if operation is None:
         raise FovealError("There is no such label to undo.")
     if isinstance(operation, Forget):
-        raise FovealError("Forgetting cannot be undone.")
+        earlier = [
+            (op.clock, op.id)
+            for op in ledger.operations.values()
+            if op.clock < operation.clock and op.id not in ledger.undone and not isinstance(op, Forget | Undo)
+        ]
+        advice = f" To undo the label before it, give its id: {max(earlier)[1]}." if earlier else ""
+        raise FovealError(f"Forgetting cannot be undone.{advice}")
     if isinstance(operation, Undo) or operation.id in ledger.undone:
         raise FovealError("That is undone already. To have it back, give the label again.")
     return operation.id

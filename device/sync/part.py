@@ -144,6 +144,8 @@ class Sync(Part):
     def check(self, begin: bool) -> list[Finding]:
         if begin:
             self._client.greet()
+        if self._link.problem:
+            return []  # nothing can be known of a hub
         if self._client.refusal:
             return [
                 Finding("hub", f"The hub refused a report. {self._client.refusal}", "Look at the hub's log.")

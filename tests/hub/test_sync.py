@@ -266,5 +266,7 @@ class TestForgetting:
         late = rig.camera("late")
         rig.settle()
         assert names(late.labels) == names(yard.labels) == ["Augusta", "Bob"]
-        with pytest.raises(FovealError, match="cannot be undone"):
+        with pytest.raises(
+            FovealError, match=r"cannot be undone\. To undo the label before it, give its id: \w+"
+        ):
             rig.hub.people.label("undo", label=rig.labels.ledger.tombstones[0].id)
