@@ -37,7 +37,9 @@ def _run_camera(arguments: list[str]) -> None:
             if time.monotonic() > self._due:
                 self._due, face = time.monotonic() + 0.5, new_id()
                 self._camera.desk.labels.faces.keep(face, JPEG_START + random.randbytes(3000), time.time())
-                self._camera._announce([{"type": "face", "phase": "new", "id": face, "name": None}])
+                self._camera._announce(
+                    [{"type": "face", "phase": "new", "id": face, "name": None, "person": None}]
+                )
 
     def run(camera: Camera, plainly: Any = Camera.run) -> None:
         camera.parts.append(Visits(camera))

@@ -106,7 +106,7 @@ def _check_keys(request: Request) -> None:
     needed, allowed = KEYS[request.op]
     given = {key for key in ("id", "name", "to", "label") if getattr(request, key) not in (None, ())}
     if missing := needed - given:
-        raise FovealError(f'The op "{request.op}" needs a value for the key "{min(missing)}".')
+        raise FovealError(f'The op "{request.op}" needs the key "{min(missing)}", with a value.')
     if extra := given - needed - allowed:
         raise FovealError(f'The op "{request.op}" does not take the key "{min(extra)}".')
 

@@ -112,9 +112,9 @@ def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
 
 
 @contextmanager
-def _enrolling(config: Path | None, state: Path | None) -> "Iterator[Callable[[Enrol], object]]":
+def _enrolling(config: Path | None, state: Path | None) -> "Iterator[Callable[[Enrol], list[str]]]":
     with hub_at(config, state) as call:
-        yield lambda order: call("people.enrol", **msgspec.structs.asdict(order))
+        yield lambda order: [call("people.enrol", **msgspec.structs.asdict(order))]
 
 
 def _on_hub(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
