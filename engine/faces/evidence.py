@@ -7,6 +7,7 @@ import numpy as np
 
 from ..markov import Atom
 from .gallery import FLOOR, Gallery
+from .looks import CLEAR
 from .sighting import Sighting
 from .table import Table
 
@@ -46,10 +47,14 @@ def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:
     """What the labelled faces and the cues say of one sighting."""
     yield Atom("Crowd", (), crowd(len(gallery.people)))
     matches = gallery.matches(sighting.id, sighting.look)
+    # An unclear face may earn a name, but never outbids a clear one in its frame, as a reflection would.
+    best = max((match.odds for match in matches.values()), default=0)
+    clear = sighting.look.sound and sighting.look.fidelity >= CLEAR
+    excess = 0 if clear else max(best - 10 * crowd(len(gallery.people)) - 3.2, 0)
     for rank, (person, match) in enumerate(matches.items()):
         if rank == 0 and match.odds > 0:
             yield Atom("Recognised", (person,))
-        for level, strength in _levels(match.odds, _RESEMBLES):
+        for level, strength in _levels(match.odds - excess, _RESEMBLES):
             yield Atom("Resembles", (level, person), strength)
     for person, refusal in gallery.refusals(sighting.id, sighting.look).items():
         lead = (matches[person].odds if person in matches else FLOOR) - refusal.odds
@@ -71,6 +76,8 @@ def link_atoms(sighting: Sighting, others: Table) -> tuple[list[Atom], tuple[str
     # Likeness to a named face is already counted, by Resembles.
     unnamed = np.where(others.named() | (sighting.person is not None), 0, odds)
     chance = 4 + math.log(1 + len(others) / 50) / 4  # the likest of many is alike partly by chance
+    chance += 0 if sighting.look.sound else 3  # poor faces are alike in being poor
+    chance += 1.5 / max(np.count_nonzero(unnamed > chance), 1)  # nothing bears out a lone likeness
     # Most links go to clearer faces, or unclear ones would only confirm each other's ignorance.
     clearer = np.where(others.fidelities() > sighting.look.fidelity, unnamed, 0)
     alike = list(dict(others.best(unnamed, chance, LIKEST) + others.best(clearer, chance, CLEARER)).items())

@@ -15,6 +15,7 @@ from .table import Table
 from .values import Face
 
 NAME_AT = 0.8
+LEARNED_NAME_AT = 0.93  # labels show few lookalike strangers, so weights learned from them are too trusting
 KEEP_AT = 0.6  # a name stays until belief falls this far, so that it does not flicker
 SUGGEST_AT = 0.35
 LEARN_FROM = 500  # labelled faces: scoring them holds up the frame loop, and recent ones tell most
@@ -140,7 +141,8 @@ class Labelling:
         if person not in self.gallery.people:
             person = None
         kept = sighting.answer is not None and sighting.answer.person == person
-        named = person is not None and confidence >= (KEEP_AT if kept else NAME_AT)
+        needed = KEEP_AT if kept else LEARNED_NAME_AT if self.network.weights.get("rules") else NAME_AT
+        named = person is not None and confidence >= needed
         return Face(
             id=sighting.id,
             box=sighting.look.box,
