@@ -13,7 +13,7 @@ class Sighting:
     id: str
     look: Look
     time: float
-    zones: tuple[str, ...]
+    zones: tuple[str, ...] = ()
     dated: bool = True  # whether `time` is when it was seen, and not merely when we were told of it
     together: set[str] = field(default_factory=set)  # earlier sightings that shared a frame with it
     person: str | None = None  # this and the next two are labels
