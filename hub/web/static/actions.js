@@ -67,7 +67,7 @@ export async function act(source, form = null) {
   if (done.length) await conclude(wish, done, busy);
   else form?.querySelectorAll("[data-at-once]").forEach((input) => (input.value = ""));
   complain(errors.join("\n"), busy.closest("dialog[open]"));
-  busy.ariaBusy = null;
+  if (!(done.length && wish.go)) busy.ariaBusy = null;
   return done.length > 0;
 }
 

@@ -17,6 +17,9 @@ async function keepCurrent() {
 
 setTimeout(keepCurrent, REFRESH_MS);
 
+// A page that the Back button restores would still be busy with the change that left it.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 // Choices are fetched when a field needs them, so no page grows with the number of people or cameras.
 async function offer(list, path) {
   const response = await fetch(path).catch(() => null);

@@ -6,23 +6,22 @@ let latest = 0;
 // `gently` is for refreshes that nobody asked for: they move nothing that the user is about to act on.
 export async function refresh({ gently = false } = {}) {
   const mine = gently ? latest : ++latest;
-  const html = await fetchPage();
-  document.getElementById("unreachable").hidden = html !== null;
-  if (html === null || mine !== latest) return;
-  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const page = await fetchPage().catch(() => null);
+  // A change that is under way, such as signing out, decides for itself what comes next.
+  if (mine !== latest || (gently && document.querySelector("[aria-busy]"))) return;
+  document.getElementById("unreachable").hidden = page !== null;
+  if (page === null) return;
+  if (page.signedOut) return location.reload();
+  const fresh = new DOMParser().parseFromString(page.html, "text/html");
   document.title = fresh.title;
   for (const id of ["pages", "main"]) morph(document.getElementById(id), fresh.getElementById(id), gently);
   document.dispatchEvent(new Event("refreshed"));
 }
 
 async function fetchPage() {
-  try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(10_000) });
-    if (response.redirected) return location.reload() ?? null; // signed out
-    return response.ok || response.status === 404 ? await response.text() : null;
-  } catch {
-    return null;
-  }
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(10_000) });
+  if (!response.ok && response.status !== 404) return null;
+  return { html: await response.text(), signedOut: response.redirected };
 }
 
 function isInUse(node) {

@@ -197,6 +197,8 @@ def test_a_password_and_a_token_are_made_on_the_page(admission, stranger, tab):
     tab.get_by_label("Password", exact=True).fill(AWKWARD)
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("heading", level=1)).to_have_text("Inbox")
+    admission.sign_out_everywhere()
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Sign in")
 
 
 def test_no_page_is_wider_than_a_phone(hub, admission, tab):
