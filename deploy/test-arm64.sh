@@ -44,4 +44,5 @@ echo "== Comparing answers"
 "${emulated[@]}" -m tests.answers compare "$work/answers"
 
 echo "== Running the engine's tests"
+rm "$work/shared" # so that those on real footage and the neural models skip: emulated, they take hours
 "${emulated[@]}" -m pytest --quiet --timeout 3600 "${@:-tests/engine}"
