@@ -18,7 +18,7 @@ if [[ ! -e $work/ready ]]; then
   for package in "$root"/var/cache/apt/archives/*.deb; do
     dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
   done
-  "$native" -m pip install --quiet --target "$site" --only-binary=:all: --python-version 3.11 \
+  "$native" -m pip install --quiet --no-warn-conflicts --target "$site" --only-binary=:all: --python-version 3.11 \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --constraint "$checkout/constraints-oldest.txt" \
     click hypothesis msgspec opencv-python-headless paho-mqtt pillow platformdirs psutil pytest pytest-timeout tqdm
   rm -r "$site"/numpy*
@@ -33,7 +33,7 @@ cp "$root"/usr/lib/python3.11/_sysconfigdata__aarch64-linux-gnu.py "$work/config
 cd "$source"
 PYTHONPATH=$work/config _PYTHON_SYSCONFIGDATA_NAME=_sysconfigdata__aarch64-linux-gnu _PYTHON_HOST_PLATFORM=linux-aarch64 \
   CPPFLAGS="-I$root/usr/include/python3.11 -idirafter $root/usr/include" \
-  "$native" setup.py --quiet build --build-lib "$site" 2>"$work/build.log"
+  "$native" setup.py --quiet build --build-lib "$site" >"$work/build.log"
 
 libraries=$root/usr/lib/aarch64-linux-gnu
 emulated=(env PYTHONPATH="$site" qemu-aarch64-static -L "$root" -E "LD_LIBRARY_PATH=$libraries/blas:$libraries/lapack"

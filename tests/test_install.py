@@ -28,7 +28,7 @@ pytestmark = pytest.mark.timeout(1800)
 
 @pytest.fixture(scope="module")
 def installed(program, tmp_path_factory):
-    """Runs a program of a copy that pip built from a git URL into a wheel, as it does for any such install."""
+    """Runs Python on a copy that pip built from a git URL into a wheel, as it does for any such install."""
     folder = tmp_path_factory.mktemp("installed")
     litter = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, folder / "source", ignore=litter)
