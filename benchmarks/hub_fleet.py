@@ -102,7 +102,7 @@ class Fleet:
         for each, rounds in ((100, 1), (10, 2), (1, 3)):
             rate = self.hub_rate(each, rounds)
             what = f"Events stored in a second of CPU, {each} waiting at each camera"
-            yield what, round(rate), round(bare), at_least(rate / bare, 0.5) if each > 1 else rate / bare
+            yield what, round(rate), round(bare), at_least(rate / bare, 0.5)
 
     def arrival(self, wanted: str, send: Callable[[], object]) -> float:
         """Seconds until each camera has read a message on that topic. Real ones then work in parallel."""

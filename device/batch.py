@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from ..engine.errors import FovealError
 from ..engine.picture import Pixels
@@ -78,7 +78,7 @@ class FrontEnds:
 
         self.first = load_front_end(wanted, folders)
         self.name: str = self.first.name
-        self._load = partial(load_front_end, self.first.name, folders)
+        self._load = partial(load_front_end, cast(FrontEndName, self.name), folders)
         self._spare = [self.first]
         self._local = threading.local()
 
