@@ -75,6 +75,30 @@ def scored(name: str, results: dict[str, Shapes]) -> dict[str, Any]:
     return score(data_set(f"shapes/{name}"), records)
 
 
+def _on_altered(image: Pixels) -> Shapes:
+    """The shapes of an upturned, enlarged, darkened and recompressed copy, in the original's coordinates."""
+    scale, bottom = 1.2, image.shape[0] - 1
+    larger = cv2.resize(image[::-1], None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    _, data = cv2.imencode(".jpg", cv2.convertScaleAbs(larger, alpha=0.9), [cv2.IMWRITE_JPEG_QUALITY, 85])
+    shapes = find_shapes(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR), np.uint8))
+
+    def back(points: Points) -> Points:
+        return ((points + 0.5) / scale - 0.5) * (1, -1) + (0, bottom)
+
+    for polygon in shapes.polygons:
+        polygon.vertices = back(polygon.vertices)
+    for ellipse in shapes.ellipses:
+        x, y = back(np.array(ellipse.centre))
+        ellipse.centre, ellipse.angle = (x, y), -ellipse.angle
+        ellipse.axes = ellipse.axes[0] / scale, ellipse.axes[1] / scale
+    return shapes
+
+
+def _altered(name: str, images: dict[str, Pixels]) -> list[object]:
+    figures = scored(name, {file: _on_altered(image) for file, image in images.items()})
+    return [name, figures["recall"], figures["false_per_image"], figures["ellipse_recall"]]
+
+
 def _accuracy(name: str, images: dict[str, Pixels]) -> list[object]:
     ours = scored(name, {file: find_shapes(image) for file, image in images.items()})
     theirs = [
@@ -203,6 +227,10 @@ def run() -> None:
             "Ellipse recall",
         ],
         (_accuracy(name, images) for name, images in sets.items()),
+    )
+    table(
+        ["Altered copies", "Recall", "False an image", "Ellipse recall"],
+        itertools.starmap(_altered, sets.items()),
     )
     table(["Pictures", "ms", f"{three}, ms", "Times Canny", "Times Otsu", "Reads, %"], _speeds(sets))
     table(

@@ -3,7 +3,7 @@
 """Fits an ellipse to a trail, or to the part of it that is an arc."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.forms import beyond_oval, measure
+from cython.cimports.foveal.engine.shapes.forms import beyond_oval, measure, on_oval
 from cython.cimports.foveal.engine.shapes.records import (
     Form,
     Oval,
@@ -11,7 +11,9 @@ from cython.cimports.foveal.engine.shapes.records import (
     Point,
     Points,
     Trail,
+    cross,
     distance,
+    dot,
     heading,
     minus,
     moved,
@@ -20,7 +22,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     trail_at,
     turn,
 )
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import M_PI, atan2, cos, sin, sqrt
 
 
 def fit_oval(points: Points, count: int) -> Oval:
@@ -99,6 +101,34 @@ def whole_ellipse(trail: Trail, form: Form) -> bool:
         squares += away * away
     _finish(form, sqrt(squares / count), 1)
     return form.error < min(0.15 + 0.028 * form.oval.minor, 0.06 * form.oval.minor + 0.06)
+
+
+def find_facets(trail: Trail, form: Form) -> None:
+    """Makes an ellipse a polygon if the trail ripples about it, as that of a small, blurred octagon does."""
+    ripples = cython.declare(Point[11])
+    oval, count = form.oval, min(trail.count, 64)
+    for sides in range(11):
+        ripples[sides] = point(0, 0)
+    for index in range(count):
+        place = trail.points[index * trail.count // count]
+        away = minus(place, oval.centre)
+        phase = heading(
+            point(0, 0), point(dot(away, oval.along) / oval.major, cross(oval.along, away) / oval.minor)
+        )
+        wave = point(2 * beyond_oval(oval, place) / count, 0)
+        for sides in range(1, 11):
+            wave = point(wave.x * phase.x - wave.y * phase.y, wave.x * phase.y + wave.y * phase.x)
+            ripples[sides] = moved(ripples[sides], wave, 1)
+    for sides in range(6, 11):
+        height = sqrt(dot(ripples[sides], ripples[sides]))
+        if height > max(0.2, 1.0 * oval.minor / (sides * sides), 0.95 * form.error):
+            first, outer = atan2(ripples[sides].y, ripples[sides].x), 1 + M_PI * M_PI / (3 * sides * sides)
+            for index in range(sides):
+                angle = (first + 2 * M_PI * index) / sides
+                form.corners[index] = on_oval(oval, point(outer * cos(angle), outer * sin(angle)))
+            form.count, form.error = sides, 0.5 * form.error
+            measure(form)
+            return
 
 
 def _finish(form: Form, error: float, support: float) -> None:

@@ -9,7 +9,8 @@ cdef bint _drop_arc(Pieces* pieces, Form* ellipse) noexcept nogil
 cdef void _best_polygon(Frame frame, Trail* trail, Pieces* pieces, Form* form) noexcept nogil
 cdef bint _polygon(Frame frame, Trail* trail, Pieces* pieces, double slack, Form* form) noexcept nogil
 cdef bint _is_plausible(Form* form) noexcept nogil
-cdef bint is_crisp(Form* form) noexcept nogil
+cdef bint _is_crisp(Form* form) noexcept nogil
 cdef int _confirm(Frame frame, Trail* trail, Form* form, Forms* forms) noexcept nogil
+cdef bint _touches_frame(Frame frame, Trail* trail) noexcept nogil
 cdef bint _is_surrounded(Frame frame, Form* form) noexcept nogil
 cdef bint _stands_out(Form* form) noexcept nogil

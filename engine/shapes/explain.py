@@ -3,13 +3,19 @@
 """Decides what a trail is the outline of: a polygon, an ellipse, several shapes that touch, or nothing."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.ellipses import partial_ellipse, whole_ellipse
+from cython.cimports.foveal.engine.shapes.ellipses import find_facets, partial_ellipse, whole_ellipse
 from cython.cimports.foveal.engine.shapes.forms import beyond, corner, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.gather import add
 from cython.cimports.foveal.engine.shapes.necks import pinch_off
 from cython.cimports.foveal.engine.shapes.pieces import fit, join, settle, split
-from cython.cimports.foveal.engine.shapes.polygons import close_polygon, drop_hidden, drop_weak, mark_frame
+from cython.cimports.foveal.engine.shapes.polygons import (
+    close_polygon,
+    drop_hidden,
+    drop_weak,
+    is_on_frame,
+    mark_frame,
+)
 from cython.cimports.foveal.engine.shapes.probes import refit
 from cython.cimports.foveal.engine.shapes.records import (
     Form,
@@ -56,7 +62,8 @@ def _is_promising(trail: Trail, pieces: Pieces) -> bool:
         if cross(before.line.along, piece.line.along) < -0.2 and (index or trail.closed):
             ragged += max(10 - min(piece.length, before.length), 0.0)
     gap = distance(origin, pieces.at[pieces.count - 1].end)
-    return 4 * area > 10 * (length + gap) and gap < 0.3 * length and ragged < 0.26 * length
+    allowed = 0.26 * (2 if trail.closed and area > 1000 else 1)
+    return 4 * area > 8.5 * (length + gap) and gap < 0.3 * length and ragged < allowed * length
 
 
 def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> int:
@@ -70,6 +77,7 @@ def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> in
     mark_frame(frame, trail, pieces)
     _best_polygon(frame, trail, pieces, cython.address(polygon))
     if is_round and not (polygon.support > 0.9 and polygon.error < 0.6 * ellipse.error):
+        find_facets(trail, cython.address(ellipse))
         return _confirm(frame, trail, cython.address(ellipse), forms)
     if polygon.support > 0.9 and polygon.error < 0.33 and polygon.count < 7:
         return _confirm(frame, trail, cython.address(polygon), forms)
@@ -106,7 +114,7 @@ def _best_polygon(frame: Frame, trail: Trail, pieces: Pieces, form: Form) -> Non
         length += pieces.at[index].length
     if not _polygon(frame, trail, cython.address(sides), 1, form):
         form.support = 0
-    elif (form.count <= 4 and form.support > 0.95) or is_crisp(form):
+    elif (form.count <= 4 and form.support > 0.95 and form.error < 0.45) or _is_crisp(form):
         return
     slack = 0.011 * length
     if not trail.closed or slack < 1.6 or not split(trail, slack, cython.address(sides)) or sides.count > 14:
@@ -150,7 +158,7 @@ def _is_plausible(form: Form) -> bool:
     return form.error < 0.14 + 0.05 * side / form.count
 
 
-def is_crisp(form: Form) -> bool:
+def _is_crisp(form: Form) -> bool:
     return form.kink > 2.5 and form.error < 0.33 and form.support > 0.8
 
 
@@ -163,6 +171,7 @@ def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> int:
     if not found or form.support < max(0.8 * followed, 0.0 if form.count or form.cut else 0.7):
         return 0
     form.support = min(form.support, followed) if form.count else form.support
+    form.cut = form.cut and (not trail.closed or _touches_frame(frame, trail))
     if not _stands_out(form):
         return 0
     add(forms, form)
@@ -171,20 +180,28 @@ def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> int:
     return 2 if form.facing < 0 or _is_surrounded(frame, form) else 1
 
 
+def _touches_frame(frame: Frame, trail: Trail) -> bool:
+    """A rounded shape near the edge is whole, even if its sides would meet beyond it."""
+    touching = 0
+    for index in range(trail.count):
+        touching += one_if(is_on_frame(frame, trail.points[index]))
+    return touching > 0
+
+
 def _is_surrounded(frame: Frame, form: Form) -> bool:
     """Whether the colour beside it goes round its corners too. On a chessboard it does not."""
     odd = 0
     for index in range(form.count):
         place = moved(form.corners[index], heading(form.centre, form.corners[index]), 2 + form.width)
         odd += one_if(contrast(peek_at(frame, place), form.outside) > 0.7 * form.contrast)
-    return 4 * odd <= 3 * form.count
+    return 2 * odd < max(form.count, 1)
 
 
 def _stands_out(form: Form) -> bool:
     """Whether the evidence is more than foliage, fur or shadows give by chance."""
     size = thickness(form)
     corners = form.count or 4
-    if size < 3.5 + 0.7 * corners or size < 2.5 * form.width:
+    if size < 3.5 + 0.7 * corners or size < 2.5 * form.width or (form.count and form.area < 100):
         return False
     evidence = sqrt(form.area) * form.contrast / (form.contrast + 40) * (form.even + form.calm + 0.5)
     return evidence * form.support * form.support > 9 * (1 + 4 * form.error) * (1 + 0.1 * (corners - 4))

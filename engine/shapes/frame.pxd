@@ -19,7 +19,7 @@ cdef class Frame:
     cdef long long reads
 
 cdef extern from *:
-    void __builtin_prefetch(const void*) noexcept nogil
+    void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
 cdef Plane _plane(object array)
 cdef Colour read_slowly(Frame frame, int x, int y) noexcept nogil
@@ -62,12 +62,17 @@ cdef inline Colour peek(Frame frame, int x, int y) noexcept nogil:
 cdef inline Colour peek_at(Frame frame, Point place) noexcept nogil:
     return peek(frame, nearest(place.x), nearest(place.y))
 
-# A hint that the seven rows about a place will be read soon, so that the waits for memory overlap.
+# A hint that a pixel will be read soon, so that the waits for memory overlap.
+cdef inline void expect_one(Frame frame, int x, int y) noexcept nogil:
+    if frame.direct and holds(frame, x, y):
+        prefetch(byte_at(&frame.planes[0], x, y))
+
+# The same for the seven rows about a pixel.
 cdef inline void expect(Frame frame, int x, int y) noexcept nogil:
     cdef int row
     if frame.direct and holds(frame, x, y - 3) and y + 3 < frame.height:
         for row in range(7):
-            __builtin_prefetch(byte_at(&frame.planes[0], x, y - 3 + row))
+            prefetch(byte_at(&frame.planes[0], x, y - 3 + row))
 
 # Goes along a row in steps of `spacing`, and gives the last place before `end` or before the squared contrast
 # of a step is about `least`. This is most of the work on a plain ground, so it compares bytes as they are.
@@ -84,7 +89,7 @@ cdef inline int skip_plain(Frame frame, int x, int y, int spacing, int end, int 
     cdef Py_ssize_t next_row = frame.planes[0].down * spacing if y + spacing < frame.height else 0
     require(end <= frame.width)
     while x + spacing < end:
-        __builtin_prefetch(one + next_row)
+        prefetch(one + next_row)
         a, b, c = one[on_one] - one[0], two[on_two] - two[0], three[on_three] - three[0]
         if a * a + weight * (b * b + c * c) > least:
             break

@@ -35,19 +35,19 @@ from cython.cimports.libc.math import sqrt
 
 def leap(survey: Survey, walker: Walker, trail: Trail) -> None:
     """Extends the line from the walker's anchor in lengthening hops, while the pixels bear it out."""
-    run, longest = distance(walker.anchor, walker.here), 64.0
+    run, longest = distance(walker.anchor, walker.here), 128.0
     along, baseline = heading(walker.anchor, walker.here), run
     while trail.count < MAX_POINTS and longest >= 6 and may_go_on(walker):
         here, hop = walker.here, min(max(0.5 * run, 6.0), longest)
         home = minus(point(walker.home.x, walker.home.y), here)
         passes_home = one_if(abs(cross(along, home)) < 2 + trail.width and -1 < dot(along, home) < hop + 2)
-        if passes_home or not _hop(survey.frame, walker, along, hop, 2.6 + run * 0.016, trail.width):
+        if passes_home or not _hop(survey.frame, walker, along, hop, 2.6 + run * 0.035, trail.width):
             longest = 0.5 * hop
             continue
         trail.cracks[trail.count] = walker.at
         trail.count += 1
         side = one_if((along.y < 0) == (walker.hand > 0))
-        walker.credit -= 0.78 * note_between(survey, here, walker.here, side, walker.at.radius)
+        walker.credit -= 0.9 * note_between(survey, here, walker.here, side, walker.at.radius)
         along = heading(moved(here, along, -baseline), walker.here)
         run, baseline = run + hop, min(baseline + hop, 64.0)
         walker.length += whole(hop)

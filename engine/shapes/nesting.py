@@ -100,6 +100,8 @@ def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
     if inset < 0:
         return
     size = thickness(inner)
+    if inset > 0.6 * size:
+        return
     step = contrast(inner.inside, outer.outside)
     is_thin = one_if(inset < 0.095 * size)
     band = contrast(inner.outside, outer.outside)
@@ -114,7 +116,8 @@ def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
         outer.stroke, outer.colour = True, inner.outside
     elif not is_thin:
         outer.colour, outer.stroke = inner.outside, False
-        outer.support *= one_if(overlap(outer, inner) < 0.68)  # a narrow margin is no shape of its own
+        if inset < 0.2 * size and outer.count == inner.count and overlap(outer, inner) > 0.68:
+            outer.support = 0  # a narrow margin is no shape of its own
         return
     elif step > 0.85 * (inner.contrast + band) and inner.contrast > band:
         outer.support = 0  # a step on the way from the shape's colour to the ground's

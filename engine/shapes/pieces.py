@@ -145,7 +145,7 @@ def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
     span(trail, a, b, cython.address(joined))
     rough = max(a.line.error, b.line.error, 0.06)
     strain = joined.line.error / max(
-        0.26, 1.2 * min(rough, 0.3), min(slack - 1, 1.0) * 0.016 * joined.length, 0.45 * (slack - 1)
+        0.26, 1.2 * min(rough, 0.3), min(slack - 1, 1.0) * 0.021 * joined.length, 0.45 * (slack - 1)
     )
     bow = joined.line.error / (0.011 * joined.length + 1e-9)
     if strain > 1 > bow and (abs(angle) < 0.12 or _is_bowed(trail, a, b, angle)):

@@ -82,9 +82,9 @@ def _is_weak(trail: Trail, pieces: Pieces, index: int, shortest: float) -> bool:
         return False
     curve = bend(trail, piece)
     into, out = turn(before.line.along, piece.line.along), turn(piece.line.along, after.line.along)
-    if abs(curve) * piece.length < 2.5:
+    if abs(curve) * piece.length < 1.9:
         return False
-    return abs(curve) > 0.4 * min(abs(into), abs(out)) and curve * (into + out) > 0
+    return abs(curve) > 0.52 * min(abs(into), abs(out)) and curve * (into + out) > 0
 
 
 def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
@@ -184,7 +184,7 @@ def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
     place = meeting(a.line, b.line)
     on, back = dot(minus(place, a.end), a.line.along), dot(minus(b.start, place), b.line.along)
     gap = distance(a.end, b.start)
-    blunt = 2.5 + trail.width
+    blunt = 2.5 + trail.width + 3 * max(a.line.error + b.line.error - 0.6, 0.0)
     if min(on + 0.4 * a.length, back + 0.4 * b.length) > 0:
         if gap < blunt and max(on, back) < 5 * blunt and max(on, back) < min(a.length, b.length):
             _add(form, place, False)

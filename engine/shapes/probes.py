@@ -5,7 +5,7 @@
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import fit_oval
 from cython.cimports.foveal.engine.shapes.forms import corner, measure, on_oval, oval_normal, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek
+from cython.cimports.foveal.engine.shapes.frame import Frame, expect, holds, peek
 from cython.cimports.foveal.engine.shapes.polygons import meeting
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_REACH,
@@ -131,9 +131,12 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
     line = Line(between(start, end, 0.5), heading(start, end), 0)
     if form.frame_sides >> index & 1:
         return line
-    probes = min(whole(2 + length / 8), whole(6 if search else 9))
+    probes = min(whole(2 + length / 8), whole(5 if search else 9))
     usable = max(length - 2 * (1.5 + form.width), 0.4 * length) * 0.94
     count = 0
+    for number in range(probes if search else 0):
+        place = moved(line.centre, line.along, usable * (number / (probes - 1.0) - 0.5))
+        expect(frame, whole(place.x), whole(place.y))
     for number in range(probes):
         along = usable * (number / (probes - 1.0) - 0.5)
         crossings[count] = probe(
@@ -203,12 +206,12 @@ def _refit_polygon(frame: Frame, form: Form, search: float, tally: Tally) -> Non
 
 
 def _refit_ellipse(frame: Frame, form: Form, search: float, tally: Tally) -> None:
-    """A search fits the probes afresh. Otherwise the ellipse only grows or shrinks to suit them."""
+    """A search fits the probes afresh. Otherwise the ellipse only shifts and grows to suit them."""
     points = cython.declare(Point[32])
     probes = min(whole(8 + form.perimeter / 12), 32)
     step, phase = point(cos(2 * M_PI / probes), sin(2 * M_PI / probes)), point(1, 0)
     allowed = 1.2 + 2 * form.error + 0.1 * form.width + search
-    growth = 0.0
+    growth, drift = 0.0, point(0, 0)
     for _ in range(probes):
         place, normal = on_oval(form.oval, phase), oval_normal(form.oval, phase)
         phase = point(phase.x * step.x - phase.y * step.y, phase.x * step.y + phase.y * step.x)
@@ -218,7 +221,7 @@ def _refit_ellipse(frame: Frame, form: Form, search: float, tally: Tally) -> Non
         crossing = probe(frame, form, place, normal, reach_of(form, search))
         if _is_edge(form, crossing) and abs(crossing.offset) < allowed:
             points[tally.hits] = moved(place, normal, crossing.offset)
-            growth += crossing.offset
+            growth, drift = growth + crossing.offset, moved(drift, normal, crossing.offset)
             _count(tally, crossing)
     tally.confirmed = tally.hits
     if tally.hits < 6:
@@ -230,6 +233,7 @@ def _refit_ellipse(frame: Frame, form: Form, search: float, tally: Tally) -> Non
         else:
             tally.lost += 1
     else:
+        form.oval.centre = moved(form.oval.centre, drift, 2.0 / probes * one_if(tally.hits == probes))
         form.oval.major = max(form.oval.major + growth / tally.hits, 1.0)
         form.oval.minor = max(form.oval.minor + growth / tally.hits, 1.0)
 

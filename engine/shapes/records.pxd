@@ -250,7 +250,7 @@ cdef inline Point border(Crack at) noexcept nogil:
 
 cdef inline void earn(Walker* walker, int units) noexcept nogil:
     walker.earned += units
-    walker.credit = min(walker.credit + 0.3 * units, 5.2)
+    walker.credit = min(walker.credit + 0.3 * units, 5.0)
 
 # Only a region that has already turned a corner can be a shape that the frame cuts.
 cdef inline bint may_go_on(Walker* walker) noexcept nogil:

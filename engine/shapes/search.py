@@ -5,7 +5,7 @@
 import cython
 from cython.cimports.foveal.engine.shapes.explain import explain
 from cython.cimports.foveal.engine.shapes.forms import enlarge
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, read, skip_plain
+from cython.cimports.foveal.engine.shapes.frame import Frame, expect, expect_one, read, skip_plain
 from cython.cimports.foveal.engine.shapes.gather import put
 from cython.cimports.foveal.engine.shapes.marks import note_between
 from cython.cimports.foveal.engine.shapes.nesting import tidy
@@ -40,18 +40,18 @@ class Search:
     def __init__(self, picture: Picture, seen: Pixels | None = None, grain: float | None = None) -> None:
         self.frame = Frame(picture, seen)
         self.survey = Survey(self.frame, grain)
-        self.trail = cython.cast(cython.pointer[Trail], malloc(cython.sizeof(Trail)))
-        self.spare = cython.cast(cython.pointer[Trail], malloc(cython.sizeof(Trail)))
-        self.forms = cython.cast(cython.pointer[Forms], malloc(cython.sizeof(Forms)))
-        if not self.trail or not self.spare or not self.forms:
+        # The allocator keeps one block for the next search, but would give three back to the system.
+        room = malloc(2 * cython.sizeof(Trail) + cython.sizeof(Forms))
+        if not room:
             raise MemoryError
+        self.trail = cython.cast(cython.pointer[Trail], room)
+        self.spare = cython.address(self.trail[1])
+        self.forms = cython.cast(cython.pointer[Forms], cython.address(self.trail[2]))
         self.forms.count = 0
         self.limit = int(WORK + WORK_A_PIXEL * self.frame.width * self.frame.height)
 
     def __dealloc__(self) -> None:
         free(self.trail)
-        free(self.spare)
-        free(self.forms)
 
     def is_grainy(self) -> bool:
         return self.survey.grain > 22
@@ -103,16 +103,18 @@ def scan(search: Search, row: int, left: int, right: int) -> None:
         count, last = 0, read(search.frame, x, y)
         while x + spacing < right and count < 64:
             colour = read(search.frame, x + spacing, y)
+            expect_one(search.frame, x, y + spacing)
             x += spacing
             step = min(max(colour.luma - last.luma, last.luma - colour.luma), 48)
-            busy += (0.125 if step > 3 else 0.5) * (step - busy)
+            before = busy
+            busy += (0.125 if step > 2.3 else 0.65) * (step - busy)
             if apart(last, colour) <= least:
                 plain = skip_plain(search.frame, x, y, spacing, right, least) if busy < 6 else x
                 if plain > x:
                     x, colour, busy = plain, read(search.frame, plain, y), 0.5 * busy
-            elif differs(search.survey, last, colour, busy):
+            elif differs(search.survey, last, colour, before):
                 edges[count] = sharpest(search.frame, y, x - spacing, x, last, colour)
-                edges[count].busy = busy
+                edges[count].busy = before
                 expect(search.frame, edges[count].x, y)
                 count += 1
             last = colour
@@ -137,7 +139,7 @@ def _pursue(search: Search, edge: Step, y: int, way: int) -> None:
             _mark_explained(search.survey, search.trail, settled)
         if settled == 2:
             break
-    if seeds[0].contrast > 85 and -2 < way < 2:
+    if seeds[0].contrast > 85 and -3 < way < 3:
         for side in range(2):
             step = 2 * side - 1
             if seeds[side].narrow and way * step >= 0 and 3 <= seeds[side].x < search.frame.width - 4:

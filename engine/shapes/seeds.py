@@ -51,7 +51,7 @@ def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> i
     left.contrast = right.contrast = contrast(left.tone, right.tone)
     left.radius = right.radius = 0.42 * left.contrast
     # Right sides alone meet every shape twice, from within and from without. Only a strong edge gets both.
-    is_strong = one_if(left.contrast > 150 + 2 * edge.busy or _is_fine(left, right))
+    is_strong = one_if(left.contrast > 200 + 2.6 * edge.busy or _is_fine(left, right))
     sides = one_if(is_strong and is_new(survey, edge.x, y, 0, left.radius))
     sides += 2 * one_if(is_new(survey, edge.x, y, 1, right.radius))
     if sides:
@@ -88,18 +88,20 @@ def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
     if normal.x < 0.4:
         return 0  # nearly level: the shape has steeper sides to be found by
     left.width = right.width = max(1.0, left.contrast / contrast(edge.left, edge.right) * normal.x)
+    if left.contrast < 10 * left.width and left.contrast < 60:
+        return 0  # faint and soft, as shadows are
     middle = point(0.5 * (left.x + right.x) if right.x - left.x > 6 else edge.x + 0.5, left.y)
     line = Line(middle, point(-normal.y, normal.x), 0)
-    if left.contrast > 70 + 12 * edge.busy:
+    if left.contrast > 100 + 6.5 * edge.busy:
         return _roomy_sides(frame, line, left, right)
     sides = _holding(frame, line, -1, left, right)
-    if left.contrast > 35 + 3 * edge.busy:
+    if left.contrast > 50 + 3.9 * edge.busy:
         sides = sides or _holding(frame, line, 1, left, right)
     elif sides:
         sides &= _holding(frame, line, 1, left, right)
     if not sides or (left.narrow and right.narrow and left.contrast > 160):
         return sides
-    if left.contrast < 140 + 0.7 * edge.busy and not _goes_on(frame, line, left, right):
+    if not _goes_on(frame, line, left, right):
         return 0
     return sides & _roomy_sides(frame, line, left, right)
 
@@ -142,7 +144,7 @@ def _within(frame: Frame, line: Line, seed: Seed, depth: float) -> Colour:
 
 def _goes_on(frame: Frame, line: Line, left: Seed, right: Seed) -> bool:
     """Whether the edge is still there half a short side away, in either direction."""
-    middle, depth, limit = line.centre, 1.3 + 0.5 * left.width, 0.8 * left.radius * left.radius
+    middle, depth, limit = line.centre, 0.95 + 0.5 * left.width, 0.8 * left.radius * left.radius
     for way in range(-1, 2, 2):
         line.centre = moved(middle, line.along, way * (5.5 + 0.5 * left.width))
         if (
@@ -160,7 +162,7 @@ def _roomy_sides(frame: Frame, line: Line, left: Seed, right: Seed) -> int:
 def _is_roomy(frame: Frame, line: Line, seed: Seed) -> bool:
     """Whether a region is deeper than a twig or a crack."""
     colour = _within(frame, line, seed, 2.3 + 0.5 * seed.width)
-    return apart(colour, seed.tone) < 2.2 * seed.radius * seed.radius
+    return apart(colour, seed.tone) < 3.5 * seed.radius * seed.radius
 
 
 def _find_border(survey: Survey, seed: Seed) -> bool:

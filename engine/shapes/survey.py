@@ -20,7 +20,7 @@ class Survey:
         self.frame = frame
         self.shift = 2 if frame.width * frame.height <= 320 * 320 else 3  # the spacing is 4 or 8 pixels
         self.grain = grain(frame) if known_grain is None else known_grain
-        self.least = max(14, 1.6 * self.grain)
+        self.least = max(15, 1.6 * self.grain)
         self.columns = frame.width + 2
         self.tried = cython.cast(cython.p_uchar, calloc((frame.height >> self.shift) + 1, self.columns))
         if not self.tried:
@@ -46,8 +46,8 @@ def differs(survey: Survey, a: Colour, b: Colour, busy: float) -> bool:
     Shade and texture change the luma more than the hue, and most where the picture is bright or busy.
     """
     step = change(a, b)
-    luma = survey.least + 4 + 0.1 * min(a.luma, b.luma) + 1.2 * busy
-    hue = survey.least + 0.03 * min(a.luma, b.luma) + 0.3 * busy
+    luma = survey.least + 3.1 + 0.05 * min(a.luma, b.luma) + 2.4 * busy
+    hue = survey.least + 0.039 * min(a.luma, b.luma) + 0.6 * busy
     hues = step.blue * step.blue + step.red * step.red
     return step.luma * step.luma * hue * hue + hues * luma * luma > luma * luma * hue * hue
 

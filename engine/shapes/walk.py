@@ -65,7 +65,7 @@ def _may_enclose(ahead: Walker, back: Walker) -> bool:
     if ahead.earned + back.earned < 7.8:
         return False
     is_narrow = one_if(distance(ahead.here, back.here) < 0.3 * (ahead.length + back.length))
-    return sweep > (4.0 if is_narrow else 6.5)
+    return sweep > (4.0 if is_narrow else 7.5)
 
 
 def _lay_points(trail: Trail, forwards: int, backwards: int) -> None:
@@ -136,7 +136,7 @@ def _take_stock(survey: Survey, walker: Walker, trail: Trail, steps: int) -> boo
         slope += min(at.beyond - at.within, most)
         if is_lattice_row(survey, at.y) & one_if(at.out_x):
             side = one_if(at.out_x < 0)
-            walker.credit -= 0.18 * note(survey, at.x - side, at.y, side, at.radius)
+            walker.credit -= 0.2 * note(survey, at.x - side, at.y, side, at.radius)
             if (
                 at.y == walker.home.y
                 and at.out_x == walker.home.out_x
@@ -155,7 +155,7 @@ def _review(walker: Walker, steps: int, width: float) -> None:
     course = minus(here, walker.here)
     bend = walker.hand * turn(walker.course, course) if walker.length > steps else 0.0
     if abs(bend + walker.bend) > 2.7:
-        walker.credit -= 1.5  # a hairpin: twigs and cracks have many
+        walker.credit -= 1.1  # a hairpin: twigs and cracks have many
     walker.here, walker.course, walker.bend = here, course, bend
     walker.turned += bend
     walker.least_turned = min(walker.least_turned, walker.turned)
@@ -163,7 +163,7 @@ def _review(walker: Walker, steps: int, width: float) -> None:
     excess = abs(bend) - 0.2
     if excess > 0:
         walker.straight, walker.anchor = 0, here
-        walker.credit -= excess * (0.3 if bend * walker.turned > 0 else 1.7)
+        walker.credit -= excess * (0.3 if bend * walker.turned > 0 else 1.3)
     elif walker.length > steps:
         walker.straight += 1
         earn(walker, 1)
