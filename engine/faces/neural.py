@@ -32,8 +32,11 @@ class NeuralFrontEnd:
             raise FovealError(f"{path}: OpenCV {cv2.__version__} cannot load this face model") from error
 
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
-        self._detector.setInputSize((image.shape[1], image.shape[0]))
-        rows = self._detector.detect(image)[1]
+        # With a side of 32 pixels or fewer, OpenCV's result depends on whatever was in memory before.
+        below, beside = (max(64 - side, 0) for side in image.shape[:2])
+        padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+        self._detector.setInputSize((padded.shape[1], padded.shape[0]))
+        rows = self._detector.detect(padded)[1]
         return [
             Detection(tuple(row[:4].tolist()), row[4:14].reshape(5, 2), float(row[14]))
             for row in (() if rows is None else np.asarray(rows, np.float32))

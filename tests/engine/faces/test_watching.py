@@ -201,3 +201,11 @@ def test_bad_frames_and_times_are_refused(classic):
     ):
         with pytest.raises(FovealError):
             recogniser.watch(frame, time)
+
+
+def test_a_tiny_window_shows_no_ghosts(neural):
+    """OpenCV's detector reads stale memory when both sides are 32 pixels or fewer."""
+    random = np.random.default_rng(0)
+    for side in random.choice([31, 128, 200], 150):
+        random.normal(0, 30, (8, random.integers(10, 9000))).astype(np.float32)
+        assert neural.detect(stage(size=(side, side)), (0, side)) == []
