@@ -171,7 +171,7 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
     _finish(form, sqrt(squares / count), 1)
     form.support = min(followed / form.perimeter, 1.0)
     form.cut = on_frame > 0
-    return form.support > 0.5 and form.error < 0.22 + 0.008 * form.oval.minor
+    return form.support > (0.5 if form.cut else 0.68) and form.error < 0.22 + 0.008 * form.oval.minor
 
 
 def _fit_longest_arc(trail: Trail, pieces: Pieces, form: Form) -> bool:

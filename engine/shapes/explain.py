@@ -63,7 +63,7 @@ def _is_promising(trail: Trail, pieces: Pieces) -> bool:
             ragged += max(10 - min(piece.length, before.length), 0.0)
     gap = distance(origin, pieces.at[pieces.count - 1].end)
     allowed = 0.26 * (2 if trail.closed and area > 1000 else 1)
-    return 4 * area > 8.5 * (length + gap) and gap < 0.3 * length and ragged < allowed * length
+    return 4 * area > 8.5 * (length + gap) and gap < 0.26 * length and ragged < allowed * length
 
 
 def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> int:

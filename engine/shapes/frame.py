@@ -20,15 +20,21 @@ class Frame:
         if isinstance(picture, Yuv):
             _check_planes(picture)
             self.planar = True
-            self.picture = picture.y, picture.u, picture.v
+            self.planes[0], self.planes[1], self.planes[2] = (
+                _plane(picture.y),
+                _plane(picture.u),
+                _plane(picture.v),
+            )
             self.luma_floor = 0 if picture.full_range else 16
             self.luma_gain, self.blue_gain, self.red_gain = _gains(picture)
         else:
-            self.picture = _channels(picture)
+            first = _plane(_first_channel(picture))
             self.channel = picture.strides[2] if picture.shape[2:] == (3,) else 0
-        for index in range(3):
-            self.planes[index] = _plane(self.picture[index])
-        self.height, self.width = self.picture[0].shape
+            for index in range(3):
+                self.planes[index] = first
+                self.planes[index].origin += index * self.channel
+        self.picture = picture
+        self.width, self.height = self.planes[0].width, self.planes[0].height
         if max(self.width, self.height) > MAX_SIDE:
             raise FovealError(f"The picture is {self.width}×{self.height}; the limit is {MAX_SIDE} a side.")
         self.watched = seen is not None
@@ -52,16 +58,15 @@ def _gains(picture: Yuv) -> list[int]:
     return GAINS[key]
 
 
-def _channels(image: Pixels) -> tuple[Pixels, Pixels, Pixels]:
+def _first_channel(image: Pixels) -> Pixels:
     if not isinstance(image, np.ndarray):
         raise FovealError(f"A picture must be a uint8 array, not {type(image).__name__}.")
     if image.dtype != np.uint8:
         raise FovealError(f"A picture must be a uint8 array, not {image.dtype}.")
-    if image.ndim == 3 and image.shape[2] == 3:
-        return image[..., 0], image[..., 1], image[..., 2]
-    if image.ndim == 2 or image.shape[2:] == (1,):
-        grey = image if image.ndim == 2 else image[..., 0]
-        return grey, grey, grey
+    if image.ndim == 2:
+        return image
+    if image.shape[2:] in ((1,), (3,)):
+        return image[..., 0]
     raise FovealError(f"A picture must be grey or BGR, not an array of shape {image.shape}.")
 
 

@@ -131,7 +131,7 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
     line = Line(between(start, end, 0.5), heading(start, end), 0)
     if form.frame_sides >> index & 1:
         return line
-    probes = min(whole(2 + length / 8), whole(5 if search else 9))
+    probes = min(whole(2 + length / 8), whole(5 if search else 8))
     usable = max(length - 2 * (1.5 + form.width), 0.4 * length) * 0.94
     count = 0
     for number in range(probes if search else 0):

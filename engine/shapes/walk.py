@@ -64,7 +64,7 @@ def _may_enclose(ahead: Walker, back: Walker) -> bool:
     sweep = max(ahead.most_turned, -back.least_turned) - min(ahead.least_turned, -back.most_turned)
     if ahead.earned + back.earned < 7.8:
         return False
-    is_narrow = one_if(distance(ahead.here, back.here) < 0.3 * (ahead.length + back.length))
+    is_narrow = one_if(distance(ahead.here, back.here) < 0.26 * (ahead.length + back.length))
     return sweep > (4.0 if is_narrow else 7.5)
 
 
