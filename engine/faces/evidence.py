@@ -77,7 +77,7 @@ def link_atoms(sighting: Sighting, others: Table) -> tuple[list[Atom], tuple[str
     unnamed = np.where(others.named() | (sighting.person is not None), 0, odds)
     chance = 4 + math.log(1 + len(others) / 50) / 4  # the likest of many is alike partly by chance
     chance += 0 if sighting.look.sound else 3  # poor faces are alike in being poor
-    chance += 1.5 / max(np.count_nonzero(unnamed > chance), 1)  # nothing bears out a lone likeness
+    chance += 1.5 / max(int(np.sum(unnamed > chance)), 1)  # nothing bears out a lone likeness
     # Most links go to clearer faces, or unclear ones would only confirm each other's ignorance.
     clearer = np.where(others.fidelities() > sighting.look.fidelity, unnamed, 0)
     alike = list(dict(others.best(unnamed, chance, LIKEST) + others.best(clearer, chance, CLEARER)).items())
