@@ -77,7 +77,7 @@ class Evidence:
         for place, is_blob in self._places.get(predicate, ()):
             if (
                 place >= len(args)
-                or args[place] == blob
+                or (is_blob and args[place] == blob)
                 or args[place] not in (self.atoms if is_blob else people)
             ):
                 return False
