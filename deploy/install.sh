@@ -18,10 +18,10 @@ fail() {
 }
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-role=camera removing='' purging='' join='' source='' addresses=()
+role=camera chosen='' removing='' purging='' join='' source='' addresses=()
 while (($#)); do
   case $1 in
-    camera | hub) role=$1 ;;
+    camera | hub) role=$1 chosen=yes ;;
     uninstall) removing=yes ;;
     --purge) purging=yes ;;
     --source) source=${2:?--source needs a value} && shift ;;
@@ -43,6 +43,8 @@ home=/opt/foveal/$role state=/var/lib/$name
 ((EUID == 0)) || fail "run this with sudo."
 [[ -z $join || -r $join ]] || fail "cannot read the join file $join."
 [[ $role == camera || -z $join$source ]] || fail "a hub takes neither a join file nor --source."
+[[ $role == hub || ${#addresses[@]} == 0 ]] || fail "--address is for a hub."
+[[ $chosen || -z $removing ]] || fail "say which to uninstall: camera or hub."
 [[ $removing || -z $purging ]] || fail "--purge goes with uninstall."
 
 # In an image that is being prepared, services are enabled and start at the first boot.
@@ -106,7 +108,7 @@ configure() {
   [[ -e $config ]] || install -m 640 -g "$name" "$checkout/deploy/${config##*/}" "$config"
   if [[ $role == hub ]]; then
     if [[ ! -d $state/access || ${#addresses[@]} -gt 0 ]]; then
-      (cd / && runuser -u "$name" -- "$release/bin/foveal-hub" setup --state "$state" "${addresses[@]}")
+      (cd / && runuser -u "$name" -- "$release/bin/foveal-hub" setup --state "$state" "${addresses[@]}" >/dev/null)
     fi
     return
   fi
@@ -197,7 +199,8 @@ find "$home" -mindepth 1 -maxdepth 1 -type d ! -path "$release" -exec rm -rf {} 
 if ! booted; then
   echo "Installed. The $role starts at the next boot."
 elif [[ $role == camera ]]; then
-  echo "The camera is running. Check it with: sudo foveal doctor"
+  echo "The service is running. Check that it sees frames with: sudo foveal doctor"
 else
   echo "The hub is running. Add a camera with: sudo foveal-hub join CAMERA"
+  echo "Sign in to its page with: sudo foveal-hub link"
 fi

@@ -174,10 +174,17 @@ class Cameras(HubPart):
         }
 
     @offered
+    def cut_off(self, camera: str) -> None:
+        """Says `offline` for a camera whose credentials were revoked, since the broker drops its will."""
+        if camera in self._known:
+            self.heard(camera, online=False)
+            self.hub.publish(topic(camera, STATUS), OFFLINE, retain=True)
+
+    @offered
     def remove(self, camera: str) -> None:
         """Takes a camera that has gone for good off the list. Its labels stay."""
         if self.get(camera)["online"]:
-            raise FovealError(f"{camera} is online. Stop it first.")
+            raise FovealError(f"{camera} is online. Stop it or revoke it first.")
         if not (self.hub.link and self.hub.link.connection):
             raise FovealError("The hub must be running and connected, to clear the camera from the broker.")
         with self.hub.database.transaction():

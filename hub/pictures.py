@@ -169,7 +169,9 @@ class Pictures(HubPart):
         query = "SELECT camera, name, time, width, height, record, jpeg FROM pictures WHERE id = ?"
         for camera, name, moment, width, height, record, jpeg in self.hub.database.rows(query, (picture,)):
             return Still(camera, name, moment, width, height, scene_of(record), jpeg)
-        raise NotFoundError("There is no such picture. One that is no example is kept for an hour.")
+        raise NotFoundError(
+            "There is no such picture. One that is no example lasts an hour, or until a forget."
+        )
 
     def scene(self, picture: str) -> Scene:
         return self._still(picture).scene

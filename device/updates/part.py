@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...engine.errors import FovealError
@@ -18,7 +19,7 @@ from .bundle import Bundle
 from .examples import check_examples
 from .installed import with_bundle
 from .shelf import DiskShelf
-from .updater import Updater
+from .updater import StaleOrderError, Updater
 
 if TYPE_CHECKING:
     from ..link import Link
@@ -49,9 +50,13 @@ class Updates(Part):
     def connect(self, link: "Link") -> None:
         """Call it before the link is started."""
         self._link = link
-        link.subscribe(topic(link.name, ORDER), lambda message: self._updater.on_order(message.payload))
+        link.subscribe(topic(link.name, ORDER), lambda message: self._on_order(message.payload))
         link.subscribe(topic(link.name, PIECE), lambda message: self._updater.on_piece(message.payload))
         link.on_connect.append(self._updater.on_connect)
+
+    def _on_order(self, payload: bytes) -> None:
+        with suppress(StaleOrderError):  # refused all the same, and the next report says so
+            self._updater.on_order(payload)
 
     def _install(self, bundle: Bundle | None) -> None:
         model = with_bundle(self._own, bundle, self._shelf) if bundle else self._own

@@ -76,6 +76,10 @@ def read_bundle(shelf: Shelf, parcel: Parcel) -> Bundle:
     return decode_bundle(data)
 
 
+class StaleOrderError(FovealError):
+    """Sound, but an answer to an earlier report. Reconnecting brings these about by itself."""
+
+
 class Updater:
     """`install` tests a bundle and starts to use it, or raises and changes nothing. None is no bundle.
 
@@ -127,7 +131,7 @@ class Updater:
             if order.camera != self._camera:
                 raise FovealError("The order is for another camera.")
             if order.challenge != self._challenge:
-                raise FovealError("The order was used before, or is out of date.")
+                raise StaleOrderError("The order was used before, or is out of date.")
             if key != self.standing.key:
                 self._save(key=key)
                 log.info("Updates must now be signed with the hub key %s.", key)

@@ -89,7 +89,9 @@ class Site(msgspec.Struct):
         return password
 
     def revoke(self, name: str) -> None:
-        if name == HUB or self.clients.pop(name, None) is None:
+        if name == HUB:
+            raise FovealError("The hub cannot revoke its own credentials.")
+        if self.clients.pop(name, None) is None:
             raise FovealError(f"There is no client {name[:80]!r} to revoke. `foveal-hub clients` lists them.")
 
 

@@ -184,6 +184,9 @@ def revoke(name: str, **where: Any) -> None:
         site.revoke(name)
     click.echo(f"Revoked {name}.")
     _take_effect(site, state, f"It can still connect until you remove the user {name} from your broker.")
+    if site.addresses:
+        with hub_at(**where) as call:
+            call("cameras.cut_off", camera=name)
 
 
 @click.command(short_help="List who has credentials.")

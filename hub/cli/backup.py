@@ -29,4 +29,4 @@ def restore(file: Path, replace: bool, config: Path | None, state: Path | None) 
     from ..config import load_hub_config
 
     backup.restore(load_hub_config(config, state), file, replace)
-    click.echo("Restored.")
+    click.echo("Restored. On a new computer, revoke again any client or token revoked since the back-up.")
