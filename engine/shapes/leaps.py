@@ -47,7 +47,8 @@ def leap(survey: Survey, walker: Walker, trail: Trail) -> None:
         trail.cracks[trail.count] = walker.at
         trail.count += 1
         side = one_if((along.y < 0) == (walker.hand > 0))
-        walker.credit -= 0.9 * note_between(survey, here, walker.here, side, walker.at.radius)
+        repeated = note_between(survey, here, walker.here, side, walker.at.radius)
+        walker.credit -= 0.9 * repeated * one_if(abs(walker.turned) < 3.5)
         along = heading(moved(here, along, -baseline), walker.here)
         run, baseline = run + hop, min(baseline + hop, 64.0)
         walker.length += whole(hop)

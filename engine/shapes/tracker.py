@@ -3,6 +3,7 @@
 """Follows shapes from frame to frame: last frame's shapes are this frame's conjectures."""
 
 from collections.abc import Callable
+from math import isfinite
 
 import cython
 from cython.cimports.foveal.engine.shapes.changes import Changes, search_about, search_changes
@@ -23,6 +24,7 @@ from cython.cimports.foveal.engine.shapes.records import (
 from cython.cimports.foveal.engine.shapes.report import shape_of
 from cython.cimports.foveal.engine.shapes.search import Search
 
+from ..errors import FovealError
 from ..picture import Picture
 from ..settings import Areas, ShapeSettings
 from .values import Shapes
@@ -43,7 +45,7 @@ class Track:
 
     def move(self, search: Search, form: Form, time: float) -> None:
         """Takes on the form in which it has been found."""
-        if self.sightings and time > self.seen + 1e-4:
+        if self.sightings and time > self.seen + 1e-3:
             velocity = moved(point(0, 0), minus(form.centre, self.form.centre), 1 / (time - self.seen))
             self.velocity = between(self.velocity, velocity, 0.7 if self.sightings > 1 else 1.0)
         self.form = form[0]
@@ -72,6 +74,8 @@ class ShapeTracker:
 
         A shape that has not moved is the same object as in the last frame: do not change it.
         """
+        if not isfinite(time):
+            raise FovealError(f"A frame's time must be a number of seconds, not {time}.")
         if not self._settings.enabled:
             return Shapes()
         search = Search(picture, None, self._grain if self._frames % REWALK_FRAMES else None)

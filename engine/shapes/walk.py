@@ -128,7 +128,10 @@ def _creep(frame: Frame, walker: Walker, trail: Trail, steps: int) -> None:
 
 
 def _take_stock(survey: Survey, walker: Walker, trail: Trail, steps: int) -> bool:
-    """Notes where the last steps crossed the lattice. If one was the first crack, the trail ends there."""
+    """Notes where the last steps crossed the lattice. If one was the first crack, the trail ends there.
+
+    Going where others have failed costs credit, until the walk is most of the way round.
+    """
     slope, most = 0, whole(4 * walker.at.radius * walker.at.radius)
     for index in range(trail.count - steps, trail.count):
         at = cython.address(trail.cracks[index])
@@ -136,7 +139,8 @@ def _take_stock(survey: Survey, walker: Walker, trail: Trail, steps: int) -> boo
         slope += min(at.beyond - at.within, most)
         if is_lattice_row(survey, at.y) & one_if(at.out_x):
             side = one_if(at.out_x < 0)
-            walker.credit -= 0.2 * note(survey, at.x - side, at.y, side, at.radius)
+            repeated = note(survey, at.x - side, at.y, side, at.radius)
+            walker.credit -= 0.2 * repeated * one_if(abs(walker.turned) < 3.5)
             if (
                 at.y == walker.home.y
                 and at.out_x == walker.home.out_x

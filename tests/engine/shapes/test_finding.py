@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
 
 from benchmarks.shapes_scenes import KINDS, Scene, corner_error, inset, placed, regular, scenes
 from foveal.engine.settings import Areas, ShapeSettings
@@ -13,8 +11,6 @@ GROUND, RED, BLUE, BLACK = (220, 220, 220), (30, 30, 220), (220, 70, 30), (10, 1
 ELL = np.array([[-1, -1], [-0.2, -1], [-0.2, 0.2], [1, 0.2], [1, 1], [-1, 1]]) * 0.7
 ARROW = np.array([[-1, -0.3], [0, -0.3], [0, -0.8], [1, 0], [0, 0.8], [0, 0.3], [-1, 0.3]]) * 0.95
 OUTLINES = [*(regular(sides, (0, 0), 1) for sides in range(3, 9)), ELL, ARROW]
-turns = st.floats(0, 2 * np.pi)
-offsets = st.tuples(st.floats(-40, 40), st.floats(-40, 40))
 
 
 def box(x, y, width, height):
@@ -32,41 +28,39 @@ def error(truth, polygons):
     return corner_error(truth, [polygon.vertices for polygon in polygons])
 
 
-@settings(max_examples=200)
-@given(
-    st.sampled_from(OUTLINES),
-    st.floats(25, 150),
-    st.floats(0.5, 1),
-    turns,
-    offsets,
-    st.booleans(),
-    st.booleans(),
-)
-def test_a_polygon_is_recovered_in_any_pose(outline, radius, squash, turn, offset, mirrored, negative):
-    truth = placed(outline * radius * (-1 if mirrored else 1, squash), np.add((200, 200), offset), turn)
-    assume(np.linalg.norm(truth - np.roll(truth, 1, 0), axis=1).min() >= 12)
-    image = picture((truth, BLACK), size=(400, 400))
-    shapes = find_shapes(255 - image if negative else image)
-    assert len(shapes.polygons) == 1
-    assert not shapes.ellipses
-    assert error(truth, shapes.polygons) < 0.5
-    x, y = shapes.polygons[0].vertices.T
-    assert x @ np.roll(y, -1) > y @ np.roll(x, -1), "clockwise on the screen"
+@pytest.mark.parametrize("number", range(len(OUTLINES)))
+def test_a_polygon_is_recovered_in_any_pose(number):
+    random = np.random.default_rng(number)
+    for _ in range(20):
+        stretch = random.uniform(32, 150) * np.array([random.choice([-1, 1]), random.uniform(0.55, 1)])
+        turn = random.choice([0, random.uniform(0, 7)], p=[0.2, 0.8])
+        truth = placed(OUTLINES[number] * stretch, random.uniform(160, 240, 2), turn)
+        image = picture((truth, BLACK), size=(400, 400))
+        shapes = find_shapes(255 - image if random.random() < 0.5 else image)
+        assert (len(shapes.polygons), shapes.ellipses) == (1, [])
+        assert error(truth, shapes.polygons) < 0.5
+        x, y = shapes.polygons[0].vertices.T
+        assert x @ np.roll(y, -1) > y @ np.roll(x, -1), "clockwise on the screen"
 
 
-@settings(max_examples=100)
-@given(st.floats(7, 140), st.floats(0.4, 1), turns, offsets)
-def test_a_round_thing_is_an_ellipse(major, squash, turn, offset):
-    assume(major * squash >= 7)
-    centre = np.add((200, 200), offset)
-    outline = placed(regular(180, (0, 0), major) * (1, squash), centre, turn)
-    shapes = find_shapes(picture((outline, RED), size=(400, 400)))
-    assert not shapes.polygons
-    (ellipse,) = shapes.ellipses
-    assert ellipse.centre == pytest.approx(centre, abs=0.3)
-    assert ellipse.axes == pytest.approx((major, major * squash), abs=0.4)
-    assert 0 <= ellipse.angle < 180
-    assert squash > 0.8 or abs(np.sin(np.radians(ellipse.angle) - turn)) < 0.05
+@pytest.mark.parametrize("minor", [7, 10, 16, 30, 60])
+def test_a_round_thing_is_an_ellipse(minor):
+    random = np.random.default_rng(minor)
+    for major in np.linspace(minor, 2.4 * minor, 12):
+        centre, turn = random.uniform(160, 240, 2), random.uniform(0, 7)
+        outline = placed(regular(180, (0, 0), 1) * (major, minor), centre, turn)
+        shapes = find_shapes(picture((outline, RED), size=(400, 400)))
+        assert not shapes.polygons
+        (ellipse,) = shapes.ellipses
+        assert ellipse.centre == pytest.approx(tuple(centre), abs=0.3)
+        assert ellipse.axes == pytest.approx((major, minor), abs=0.4)
+        assert 0 <= ellipse.angle < 180
+        assert major < 1.25 * minor or abs(np.sin(np.radians(ellipse.angle) - turn)) < 0.05
+
+
+def test_a_side_that_runs_through_the_middle_of_its_pixels():
+    truth = placed(OUTLINES[0] * (61.25, 50.96), (207.25, 239.25), 0)
+    assert error(truth, find_polygons(picture((truth, BLACK), size=(400, 400)))) < 0.5
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.shapes_scenes import Scene, corner_error, moving_shapes, regular
+from foveal.engine.errors import FovealError
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import ShapeTracker, find_shapes
 
@@ -109,6 +110,11 @@ def test_zones_and_masks_follow_a_moving_shape():
 def test_a_shape_at_the_smallest_size_does_not_flicker():
     frames = play(new_tracker(min_size=60), lambda i: [(regular(4, (200, 150), 30.5 - i % 2), RED)], 10)
     assert [len(shapes) for shapes, _ in frames] == [1] * 10
+
+
+def test_a_time_that_is_no_number_is_refused():
+    with pytest.raises(FovealError, match="not nan"):
+        new_tracker().update(np.zeros((9, 9), np.uint8), float("nan"))
 
 
 def test_the_frame_may_change_size():
