@@ -45,7 +45,7 @@ def draw_record(image: Pixels, record: dict[str, Any], read: NDArray[Any] | None
         for side, start in enumerate(points):
             inferred = side in shape.get("inferred", {}).get("sides", ())
             pen.line([start, points[(side + 1) % len(points)]], INFERRED if inferred else FOUND, width)
-        captions.append((min(points, key=lambda point: point[1]), shape_words(shape), FOUND))
+        captions.append((min(points, key=lambda point: point[1]), shape_words(shape), "white"))
     for face in record["faces"]:
         x, y, w, h = face["box"]
         colour = KNOWN if face["name"] else UNKNOWN

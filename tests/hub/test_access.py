@@ -291,7 +291,7 @@ def test_mistakes_are_named_and_cost_nothing(hub):
         (("join", "hub"), "kept for the hub"),
         (("join", "a/#"), "not allowed"),
         (("grant", "x\nuser hub", "--as", "viewer"), "not allowed"),
-        (("revoke", "hub"), "no client 'hub'"),
+        (("revoke", "hub"), "its own credentials"),
         (("setup", "--address", "mqtts://hub:8883"), "no scheme or port"),
         (("setup", "--discovery-prefix", "#"), "discovery_prefix"),
     ):
