@@ -1,5 +1,6 @@
 """Runs the named benchmarks, or all. A benchmark is a module here with a `run()`."""
 
+import compileall
 import os
 import pkgutil
 import sys
@@ -14,6 +15,8 @@ def main(wanted: list[str]) -> None:
     from .harness import SHARED
 
     os.environ.setdefault("FOVEAL_MODELS", str(SHARED / "models"))
+    for part in ("engine", "device", "hub"):  # as an install does, or each start would compile them again
+        compileall.compile_dir(Path(__file__).parents[1] / part, quiet=1)
     names = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if m.name != "__main__"]
     if unknown := set(wanted) - set(names):
         sys.exit(f"No benchmark called {', '.join(sorted(unknown))}. There are: {', '.join(names)}.")

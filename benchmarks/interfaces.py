@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from urllib.request import Request, urlopen
 
@@ -89,7 +90,7 @@ def _batches(folder: Path, large: bool) -> Iterator[Row]:
 
 
 def _concepts(folder: Path, large: bool) -> Iterator[Row]:
-    count, random, make = 5000 if large else 50, np.random.default_rng(5), polygon_task("regular")
+    count, random, make = 5000 if large else 50, Random(5), polygon_task("regular")
     yes, no = (
         _folder(folder / str(label), count // 2, lambda _, label=label: picture(make(random, label)))
         for label in (True, False)

@@ -96,7 +96,7 @@ def test_the_owners_privacy_and_hardware_choices_stand():
     ("data", "cause"),
     [
         (b'{"format": 2, "novelty": []}', "format 2"),
-        (b'{"format": 1, "number": 1, "script": ""}', "unknown field"),
+        (b'{"format": 1, "number": 1, "script": ""}', "no key 'script'"),
         (b'{"format": 1, "number": 1, "settings": {"state": "/"}}', "cannot set 'state'"),
         (b'{"format": 1, "number": 1, "files": [{"name": "../x", "size": 1, "sha256": ""}]}', "name"),
         (b'{"format": 1, "number": 1, "settings": {"areas": ' + b'{"a":' * 100_000, "cannot be read"),
