@@ -45,4 +45,5 @@ echo "== Comparing answers"
 
 echo "== Running the engine's tests"
 rm "$work/shared" # so that those on real footage and the neural models skip: emulated, they take hours
-"${emulated[@]}" -m pytest --quiet --timeout 3600 "${@:-tests/engine}"
+# Two tests of what gets imported start another Python, which an emulated one cannot do.
+"${emulated[@]}" -m pytest --quiet --timeout 3600 -k 'not nor_opencv and not opencv_is_not_imported' "${@:-tests/engine}"
