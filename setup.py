@@ -1,6 +1,7 @@
 """Maps three folders into the `foveal` namespace and compiles the kernels."""
 
 import os
+import runpy
 import shutil
 from pathlib import Path
 
@@ -34,6 +35,7 @@ kernels = [
 ]
 
 setup(
+    version=runpy.run_path("device/version.py")["VERSION"],
     package_dir={f"foveal.{part}": part for part in PARTS},
     packages=[
         f"foveal.{name}" for part in PARTS for name in (part, *(f"{part}.{p}" for p in find_packages(part)))

@@ -101,7 +101,9 @@ def _rows(folder: Path, broker: Mosquitto) -> Iterator[list[object]]:
         at_most(max(_first_line(line)[1] for _ in range(5)), 2),
     ]
     doorway = (data_set("faces/doorway/images"), *connected, "--state", folder / "memory")
-    yield ["Peak MB at 800×600, shapes alone", at_most(_peak_megabytes(*doorway, "--no-faces"), 80)]
+    for pace, options in {"paced as a camera is": ["--realtime", "--fps=30"], "decoding ahead": []}.items():
+        peak = _peak_megabytes(*doorway, "--no-faces", *options)
+        yield [f"Peak MB at 800×600, shapes alone, {pace}", at_most(peak, 80)]
     yield ["Peak MB at 800×600, shapes and faces", at_most(_peak_megabytes(*doorway), 220)]
     yield from _busy_hour(folder, broker)
     acknowledged, lost = crash_repeatedly(folder / "crashes", broker, kills=200)

@@ -57,7 +57,7 @@ inside /source/deploy/install.sh
 knows_ada foveal
 
 step "An upgrade that installs but cannot run is taken back"
-sed -i 's/^version = .*/version = "999"/' "$root/source/pyproject.toml"
+sed -i 's/^VERSION = .*/VERSION = "999"/' "$root/source/device/version.py"
 cp "$root/source/device/assembly.py" "$root/root/"
 echo 'raise SystemExit("broken on purpose")' >>"$root/source/device/assembly.py"
 if inside /source/deploy/install.sh; then exit 1; fi

@@ -8,7 +8,6 @@ import random
 import time
 from collections import Counter
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import msgspec
@@ -30,6 +29,7 @@ from .model import Model
 from .protocol.topics import ONLINE
 from .store.database import Database
 from .store.outbox import Event
+from .version import VERSION
 from .wording import plural
 
 NOTE = "home assistant"
@@ -155,7 +155,7 @@ class HomeAssistant(Part):
         before = announced(database)
         absent = [(key, platform) for key, platform in before.entities.items() if key not in present]
         components = {key: {"platform": platform} for key, platform in absent[-MAX_CONCEPTS:]} | present
-        message = msgspec.json.encode(discovery(camera, version("foveal"), components))
+        message = msgspec.json.encode(discovery(camera, VERSION, components))
         self._link.publish(self._topic, message, retain=True)
         now = Announced(self._topic, {key: component["platform"] for key, component in components.items()})
         if now != before:

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from importlib.metadata import version
 
 import msgspec
 
@@ -17,6 +16,7 @@ from .protocol.topics import HEALTH, LABEL, REPLY, topic
 from .sources.source import temperature
 from .store.database import DamagedStoreError
 from .store.outbox import Event
+from .version import VERSION
 from .wording import plural
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Station(Part):
         self._camera, self.link = camera, link
         camera.queue_events()
         self._courier = Courier(camera.desk.outbox, link)
-        self._instance, self._version = new_id(), version("foveal")
+        self._instance = new_id()
         self._rivals: set[tuple[str, int]] = set()
         self._heard_self = self._echoed = False
         self._counted = (time.monotonic(), 0)
@@ -117,7 +117,7 @@ class Station(Part):
         self._state = (self._problems(), camera.model.bundle)
         self.health = Health(
             PROTOCOL_VERSION,
-            self._version,
+            VERSION,
             self._instance,
             connection.number if connection else 0,
             fps=round((camera.frames - frames) / max(now - then, 1e-3), 1),

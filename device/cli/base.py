@@ -1,5 +1,6 @@
 """What the commands of `foveal` and `foveal-hub` share: loading, common options, errors and output."""
 
+import gc
 import logging
 import os
 import sys
@@ -12,6 +13,7 @@ import click
 import msgspec
 
 from ...engine.errors import FovealError
+from ..version import VERSION
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,7 +40,7 @@ class CommandTable(click.Group):
     def __init__(self, package: str, table: Mapping[str, str], **options: Any) -> None:
         super().__init__(context_settings={"help_option_names": ["-h", "--help"]}, **options)
         self.package, self.table = package, table
-        click.version_option(package_name="foveal")(self)
+        click.version_option(VERSION)(self)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.table)
@@ -54,6 +56,7 @@ class CommandTable(click.Group):
         os.umask(0o077)  # state is biometric data, for its owner alone
         for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")  # on small windows their threads cost more than they save
+        gc.set_threshold(20_000)  # importing makes many objects and no garbage
         logging.basicConfig(format="%(message)s")
         logging.getLogger("foveal").setLevel(logging.INFO)
         try:
