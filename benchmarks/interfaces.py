@@ -164,7 +164,7 @@ def _backlog(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
 def _hub(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
     people, cameras, sightings = (200, 1000, 100_000) if large else (2, 10, 1000)
     words, state = (
-        f"{people} people, {cameras:,} cameras, {sightings:,} sightings",
+        f"{sightings:,} sightings",
         ("--state", folder / "hub"),
     )
     with open_hub(HubConfig(state=folder / "hub"), online=False) as hub:
