@@ -190,6 +190,19 @@ def test_revoking_disconnects_that_client_alone_and_outlasts_a_restore(hub):
     assert [row["name"] for row in json_lines(hub.run("clients", "--json").stdout)] == ["hub", "screen"]
 
 
+def test_a_revoked_camera_is_offline(hub, start):
+    hub.set_up()
+    porch, screen = hub.admit("porch", "camera"), hub.admit("screen", "viewer")
+    screen.listen()
+    served = start("foveal-hub", "serve", "--port", 0, "--state", hub.state)
+    served.until(lambda: ("foveal/hub/status", b"online") in screen.heard)
+    porch.say("foveal/porch/status", "online")
+    served.until(lambda: "online" in hub.run("cameras").stdout)
+    hub.run("revoke", "porch")
+    served.until(lambda: ("foveal/porch/status", b"offline") in screen.heard)
+    hub.run("cameras", "--remove", "porch")
+
+
 def test_a_back_up_restored_elsewhere_lets_the_same_cameras_in(hub):
     hub.run("setup", "--address", "127.0.0.1", "--port", hub.port)
     password, key = hub.password("porch", "camera"), hub.run("key").stdout
