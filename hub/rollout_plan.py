@@ -87,16 +87,14 @@ class Plan:
     def rollouts(self, ending: str, values: tuple[object, ...] = ()) -> list[Rollout]:
         return [Rollout(*row) for row in self._db.rows(f"SELECT * FROM rollouts {ending}", values)]
 
-    def cameras(self, rollout: int, states: tuple[str, ...]) -> list[str]:
+    def cameras(self, rollout: int, states: tuple[str, ...], most: int = -1) -> list[str]:
         query = f"SELECT camera FROM targets WHERE rollout = ? AND state IN ({', '.join('?' * len(states))})"
-        return [camera for (camera,) in self._db.rows(query, (rollout, *states))]
+        return [camera for (camera,) in self._db.rows(f"{query} LIMIT ?", (rollout, *states, most))]
 
-    def has_any(self, rollout: int, is_ready: Callable[[str], bool]) -> bool:
-        """Whether any camera that the rollout has taken in is online and at work on it."""
-        query = f"SELECT camera FROM targets WHERE rollout = ? AND state IN {ACTIVE} LIMIT ?"
+    def has_any(self, rollout: int, states: tuple[str, ...], is_online: Callable[[str], bool]) -> bool:
+        """Whether any of the rollout's cameras in those states is online."""
         # A few nearly always tell, which keeps a listing's cost apart from the size of the fleet.
-        batches = (self._db.rows(query, (rollout, most)) for most in (16, -1))
-        return any(is_ready(camera) for batch in batches for (camera,) in batch)
+        return any(is_online(camera) for most in (16, -1) for camera in self.cameras(rollout, states, most))
 
     def begin(self, bundle: tuple[int, Parcel], group: str, members: list[str], pace: Pace) -> int:
         job = Job(new_id(), bundle[1], pace.trial)

@@ -124,7 +124,13 @@ class Rollouts(HubPart):
             return rollout.course
         if not any(counts[state] for state in ("waiting", *ACTIVE)):
             return "done"
-        return "running" if self._plan.has_any(rollout.number, self._dispatch.is_ready) else "waiting"
+        # A camera says `online` a moment before it says what it runs, and only then can it be taken in.
+        awaited = ACTIVE if any(counts[state] for state in ACTIVE) else ("waiting",)
+        return (
+            "running"
+            if self._plan.has_any(rollout.number, awaited, self.hub.cameras.is_online)
+            else "waiting"
+        )
 
     def _row(self, rollout: Rollout) -> Row:
         counts = Counter[str](msgspec.json.decode(rollout.counts))

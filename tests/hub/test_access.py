@@ -250,7 +250,7 @@ def test_a_joined_camera_takes_a_rollout_and_appears_in_home_assistant(hub, star
     camera = start("foveal", "run", "demo", "--realtime", "--no-faces", "--home-assistant", "--config", join)
     camera.until(lambda: any(row["online"] for row in json_lines(hub.run("cameras", "--json").stdout)))
     command("foveal-hub", "rollout", "--trial", 0, "--wait", "--state", hub.state)
-    assert {topic.split("/")[-1] for topic, _ in house.heard} >= {"config", "state", "health"}
+    camera.until(lambda: {topic.split("/")[-1] for topic, _ in house.heard} >= {"config", "state", "health"})
     assert tomllib.loads(join.read_text())["broker"]["password"] not in camera.stderr
 
 

@@ -36,13 +36,16 @@ class Fleet:
         self._thread.join()
         self.hub.close()
 
+    def connect(self, name, key=None):
+        link = Link(Address("127.0.0.1", self.broker.port), name)
+        camera = self.cameras[name] = SimulatedUpdates(link, key, self.shelves.get(name))
+        self.shelves[name] = camera.shelf
+        link.on_connect.append(camera.updater.on_connect)
+        link.start()
+
     def add(self, *names, key=None):
         for name in names:
-            link = Link(Address("127.0.0.1", self.broker.port), name)
-            camera = self.cameras[name] = SimulatedUpdates(link, key, self.shelves.get(name))
-            self.shelves[name] = camera.shelf
-            link.on_connect.append(camera.updater.on_connect)
-            link.start()
+            self.connect(name, key)
         self.until(lambda: all(map(self.hub.parts["dispatch"].is_ready, names)))
 
     def switch_off(self, name):
@@ -100,6 +103,14 @@ def test_each_stage_waits_for_the_one_before(fleet):
         assert [*fleet.bundles().values()].count(1) == size
         fleet.stalled -= {name for name, bundle in fleet.bundles().items() if bundle}
     assert fleet.reach("done")["done"] == 8
+
+
+def test_it_is_running_for_a_camera_that_is_online_and_yet_to_report(fleet):
+    fleet.connect("a")
+    eventually(lambda: fleet.hub.cameras.is_online("a"))
+    assert fleet.start(1)["state"] == "running"
+    fleet.until(lambda: fleet.rollouts.get()["state"] != "running")
+    assert fleet.rollouts.get()["state"] == "done"
 
 
 def test_a_failed_canary_halts_it_until_it_is_resumed(fleet):
