@@ -1,6 +1,7 @@
 """Runs the installed commands as a user would."""
 
 import json
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,23 @@ def command(program, *arguments, check=True, **options):
 
 def foveal(*arguments, **options):
     return command("foveal", *arguments, **options)
+
+
+def caps(megabytes=300, seconds=10):
+    """A `preexec_fn` that caps a process's data, and its CPU time, which other work does not lengthen."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds,) * 2)
+
+    return limit
+
+
+def capped(program, *arguments):
+    """Runs a command that must refuse its input within the `caps`, and returns the message."""
+    done = command(program, *arguments, check=False, preexec_fn=caps())
+    assert done.returncode == 1, (done.returncode, done.stderr)
+    return done.stderr
 
 
 def json_lines(text):
