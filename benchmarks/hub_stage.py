@@ -19,10 +19,10 @@ from foveal.device.ids import new_id
 from foveal.device.protocol.sync import Crop, Events, Sighting, Sightings
 from foveal.engine.errors import FovealError
 from foveal.engine.faces.values import Keepsake
-from foveal.hub.events import checked
+from foveal.hub.faces.sightings import Grouped
+from foveal.hub.fleet.events import checked
 from foveal.hub.hub import Hub
 from foveal.hub.orders import Order, Outcome
-from foveal.hub.sightings import Grouped
 from tests.mosquitto import Mosquitto, eventually
 
 from .hub_cameras import some_crop

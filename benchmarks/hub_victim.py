@@ -50,8 +50,9 @@ def _run_camera(arguments: list[str]) -> None:
 
 
 def _run_hub(arguments: list[str]) -> None:
-    from foveal.hub import grouping, hub
+    from foveal.hub import hub
     from foveal.hub.cli import main
+    from foveal.hub.faces import grouping
 
     hub.RESTING_SECONDS = 0.2
     grouping.Grouping._start = lambda _self: None  # type: ignore[method-assign]

@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from foveal.hub.assembly import open_hub
 from foveal.hub.config import HubConfig
+from foveal.hub.hub import Hub
 from foveal.hub.web.server import serving_page
 
 from .harness import at_most, table
@@ -59,10 +59,10 @@ class Site:
 @contextmanager
 def site(share: float, tab: Page) -> Iterator[Site]:
     people, cameras, sightings = (round(count * share) for count in (PEOPLE, CAMERAS, SIGHTINGS))
-    with TemporaryDirectory() as folder, open_hub(HubConfig(state=Path(folder), port=0), online=False) as hub:
+    with TemporaryDirectory() as folder, Hub(HubConfig(state=Path(folder), port=0), online=False) as hub:
         picture = teach(hub)
         fill(hub, [f"Person {number}" for number in range(people)], cameras, sightings)
-        rollout = hub.parts["rollouts"].start()["number"]
+        rollout = hub.rollouts.start()["number"]
         paths = {
             "Inbox": "/",
             "People": "/people",

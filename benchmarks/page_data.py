@@ -9,8 +9,8 @@ import msgspec
 from foveal.device.link import Message
 from foveal.device.protocol.messages import PROTOCOL_VERSION, Health
 from foveal.device.sources.demo import Scene, portrait
+from foveal.hub.faces.sightings import Grouped
 from foveal.hub.hub import Hub
-from foveal.hub.sightings import Grouped
 
 from . import hub_stage
 

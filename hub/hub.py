@@ -18,19 +18,25 @@ from ..device.store.database import DamagedStoreError, Database, StoreError
 from ..device.store.labels import Labels
 from ..device.systemd import Notifier
 from ..engine.errors import FovealError
-from .cameras import Cameras
-from .concepts import Concepts
+from .access.admission import Admission
+from .access.keys import Keys
 from .config import STORE, HubConfig
-from .events import EventLog
-from .exchange import Exchange
-from .grouping import Grouping
-from .inbox import Inbox
-from .labellers import Labellers
+from .faces.grouping import Grouping
+from .faces.inbox import Inbox
+from .faces.labellers import Labellers
+from .faces.people import People
+from .faces.sightings import SightingLog
+from .fleet.cameras import Cameras
+from .fleet.events import EventLog
+from .fleet.exchange import Exchange
 from .orders import PAUSE_SECONDS, WAIT_SECONDS, answer
 from .part import HubPart
-from .people import People
-from .pictures import Pictures
-from .sightings import SightingLog
+from .teaching.concepts import Concepts
+from .teaching.pictures import Pictures
+from .updates.bundles import Bundles
+from .updates.dispatch import Dispatch
+from .updates.groups import CameraGroups
+from .updates.rollouts import Rollouts
 
 log = logging.getLogger(__name__)
 
@@ -74,26 +80,30 @@ class Hub:
             stack.enter_context(_lock_in_turn(self.folder) if online else WriterLock(self.folder))
             self.database = stack.enter_context(Database(self.folder / STORE, check=online))
             self.labels = Labels(self.database)
-            self.cameras = self.add("cameras", Cameras(self))
-            self.events = self.add("events", EventLog(self))
-            self.sightings = self.add("sightings", SightingLog(self))
-            self.exchange = self.add("exchange", Exchange(self))
-            self.add("labellers", Labellers(self))
-            self.grouping = self.add("grouping", Grouping(self))
-            self.inbox = self.add("inbox", Inbox(self))
-            self.people = self.add("people", People(self))
-            self.pictures = self.add("pictures", Pictures(self))
-            self.concepts = self.add("concepts", Concepts(self))
+            self.cameras = self._add("cameras", Cameras(self))
+            self.events = self._add("events", EventLog(self))
+            self.sightings = self._add("sightings", SightingLog(self))
+            self.exchange = self._add("exchange", Exchange(self))
+            self._add("labellers", Labellers(self))
+            self.grouping = self._add("grouping", Grouping(self))
+            self.inbox = self._add("inbox", Inbox(self))
+            self.people = self._add("people", People(self))
+            self.pictures = self._add("pictures", Pictures(self))
+            self.concepts = self._add("concepts", Concepts(self))
+            self.bundles = self._add("bundles", Bundles(self))
+            self.camera_groups = self._add("camera_groups", CameraGroups(self))
+            self.keys = self._add("keys", Keys(self))
+            self.dispatch = self._add("dispatch", Dispatch(self))
+            self.rollouts = self._add("rollouts", Rollouts(self))
+            self.admission = self._add("admission", Admission(self))
             self._control = ControlServer(self.folder, partial(answer, self.parts)) if online else None
             if self._control:
                 stack.callback(self._control.close)
             self._release = stack.pop_all().close
 
-    def add(self, name: str, part: P) -> P:
-        """Joins a part to the loop. Add all before `run`."""
+    def _add(self, name: str, part: P) -> P:
+        """Parts take their turns in the order of adding, and each may use those before it as it is made."""
         self.parts[name] = part
-        if self.link:
-            self.link.on_connect.append(partial(self._attempt, f"{name} connecting", part.on_connect))
         return part
 
     def subscribe(self, pattern: str, handler: Handler) -> None:

@@ -85,10 +85,10 @@ class Caller:
         while self._hub is None:
             if self._folder.is_dir() and (reply := send_order(self._folder, order)):
                 return reply
-            from .assembly import open_hub
+            from .hub import Hub
 
             try:
-                self._hub = open_hub(self._config, online=False)
+                self._hub = Hub(self._config, online=False)
             except StateInUseError:
                 if time.monotonic() > deadline:
                     raise

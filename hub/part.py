@@ -27,9 +27,6 @@ class HubPart:
     def __init__(self, hub: "Hub") -> None:
         self.hub = hub
 
-    def on_connect(self) -> None:
-        """The hub has reached the broker, for the first time or again."""
-
     def step(self) -> None:
         """Called on each turn of the loop: at least ten times a second, and far more often under load."""
 

@@ -1,1 +1,1 @@
-"""Who may do what: the hub's signing key, its broker's certificates, and each client's credentials."""
+"""Who may do what: the signing key, the broker's certificates and users, and signing in to the page."""

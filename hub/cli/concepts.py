@@ -76,7 +76,7 @@ def mark(
 def _upload(call: "Caller", concept: str, paths: tuple[Path, ...], yes: bool, failed: list[Path]) -> None:
     from ...device.batch import map_images
     from ...device.images import list_images, printable
-    from ..pictures import upload_of
+    from ..teaching.pictures import upload_of
 
     theory = call("concepts.theory")
     read = map_images(

@@ -80,7 +80,7 @@ def _contents(theory: Path | None, rules: Path | None, settings: Path | None, mo
 
         contents["theory"] = Theory.load(theory).text
     if rules:
-        from ..bundles import check_rules
+        from ..updates.bundles import check_rules
 
         contents["rules"] = read_text(rules)
         check_rules(contents["rules"], str(rules))

@@ -23,8 +23,8 @@ def serve(broker: str | None, config: Path | None, state: Path | None, **options
     from msgspec.structs import replace
 
     from ..access.site import read_site
-    from ..assembly import open_hub
     from ..config import load_hub_config
+    from ..hub import Hub
 
     with needing_the_extra():
         from ..web.server import greeting, serving_page
@@ -35,7 +35,7 @@ def serve(broker: str | None, config: Path | None, state: Path | None, **options
     if not settings.broker.url:
         raise FovealError("The hub needs a broker. Give --broker URL, or run `foveal-hub setup` first.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # until there is a loop to stop
-    with open_hub(settings) as hub, serving_page(hub) as admission:
+    with Hub(settings) as hub, serving_page(hub) as admission:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: setattr(hub, "stopping", True))
         click.echo(f"The hub is running on {hub.folder}. Ctrl-C stops.", err=True)

@@ -12,8 +12,8 @@ import msgspec
 
 from ...device.broker import BrokerSettings
 from ...device.models import MODELS, find_model, load_front_end
-from ..assembly import open_hub
 from ..config import HubConfig
+from ..hub import Hub
 from ..web.server import serving_page
 from .broker import embedded_broker
 from .camera import CameraProcess
@@ -50,7 +50,7 @@ def run_demo(config: HubConfig, source: str | None, any_port: bool, say: Callabl
         config = msgspec.structs.replace(
             config, state=state, front_end=front_end, trial=TRIAL_SECONDS, broker=BrokerSettings(broker)
         )
-        hub = stack.enter_context(open_hub(config))
+        hub = stack.enter_context(Hub(config))
         admission = stack.enter_context(serving_page(hub, any_port))
         cameras = []
         for camera, options in cameras_for(source).items():

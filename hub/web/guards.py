@@ -6,7 +6,7 @@ from flask import Response, abort, g, redirect, request
 from werkzeug.wrappers import Response as AnyResponse
 
 from .addresses import is_ours
-from .context import API, admission, the_hub
+from .context import API, the_hub
 
 OPEN_TO_ALL = {"static", "signin.form", "signin.with_password"}
 READING = {"GET", "HEAD"}
@@ -30,7 +30,7 @@ def cookie_name() -> str:
 
 
 def is_signed_in() -> bool:
-    return admission().admits("session", request.cookies.get(cookie_name(), ""))
+    return the_hub().admission.admits("session", request.cookies.get(cookie_name(), ""))
 
 
 def guard() -> AnyResponse | None:
@@ -42,7 +42,12 @@ def guard() -> AnyResponse | None:
     if request.endpoint in OPEN_TO_ALL:
         return None
     for_api, given = request.path.startswith(API), request.authorization
-    if for_api and given and given.type == "bearer" and admission().admits("token", given.token or ""):
+    if (
+        for_api
+        and given
+        and given.type == "bearer"
+        and the_hub().admission.admits("token", given.token or "")
+    ):
         return None
     if not is_signed_in():
         if for_api or request.method not in READING:

@@ -6,9 +6,9 @@ from functools import partial
 from flask import Blueprint, redirect, render_template, request
 from werkzeug.wrappers import Response
 
-from ..concepts import parsed
 from ..part import NotFoundError, Row, Rows
-from .context import group_names, rollouts, the_hub
+from ..teaching.concepts import parsed
+from .context import the_hub
 from .paging import Leaf, first_row, leaf_of
 
 GROUPS, PEOPLE, FACES, CONCEPTS, EXAMPLES, CAMERAS, EVENTS = 12, 18, 18, 24, 24, 20, 12  # on one page
@@ -26,6 +26,10 @@ def overview() -> Row:
 
 def _search() -> str:
     return request.args.get("search", "")
+
+
+def _group_names() -> list[str]:
+    return [group["name"] for group in the_hub().camera_groups.list()]
 
 
 def _pictures(most: int) -> Rows:
@@ -102,8 +106,8 @@ def concept() -> str | Response:
         ],
         cameras=_cameras_to_choose_from(),
         most_cameras=CAMERAS,
-        groups=group_names(),
-        rolled_out=rollouts().is_current(),
+        groups=_group_names(),
+        rolled_out=hub.rollouts.is_current(),
     )
 
 
@@ -124,20 +128,20 @@ def cameras() -> str:
         "cameras.html",
         cameras=found,
         counts=hub.cameras.counts(),
-        rollouts=(recent := rollouts().list(0, RECENT_ROLLOUTS)),
-        has_news=(recent or hub.concepts.count()) and not rollouts().is_current(),
-        groups=group_names(),
+        rollouts=(recent := hub.rollouts.list(0, RECENT_ROLLOUTS)),
+        has_news=(recent or hub.concepts.count()) and not hub.rollouts.is_current(),
+        groups=_group_names(),
     )
 
 
 @pages.get("/rollouts")
 def all_rollouts() -> str:
-    return render_template("rollouts.html", rollouts=leaf_of(rollouts().list, GROUPS))
+    return render_template("rollouts.html", rollouts=leaf_of(the_hub().rollouts.list, GROUPS))
 
 
 @pages.get("/rollouts/<int:number>")
 def rollout(number: int) -> str:
-    row = rollouts().get(number, first_row(), CAMERAS + 1)
+    row = the_hub().rollouts.get(number, first_row(), CAMERAS + 1)
     return render_template("rollout.html", rollout=row, cameras=leaf_of(lambda *_: row["cameras"], CAMERAS))
 
 

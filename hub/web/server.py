@@ -6,14 +6,14 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from waitress import wasyncore
 from waitress.server import create_server
 
 from ...engine.errors import FovealError
+from ..access.admission import Admission
 from .addresses import is_loopback, page_url
-from .admission import Admission
 from .app import MAX_UPLOAD_BYTES, make_app
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ THREADS = 8  # a snapshot holds one until its camera answers
 @contextmanager
 def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
     """Yields the part that knows the page's address. With `any_port`, a port in use is no error."""
-    admission = cast(Admission, hub.parts["admission"])
+    admission = hub.admission
     try:
         listener = _listen(hub.config.host, hub.config.port)
     except FovealError:

@@ -7,9 +7,9 @@ from flask import Blueprint, current_app, jsonify, make_response, redirect, rend
 from werkzeug.wrappers import Response
 
 from ...device.wording import plural
-from .admission import LIFE
+from ..access.admission import LIFE
 from .calling import call
-from .context import admission
+from .context import the_hub
 from .guards import cookie_name, is_signed_in
 
 MAX_FORM_BYTES = 16_384
@@ -24,7 +24,7 @@ def form() -> Response:
         return redirect(_wanted())
     if key is None:
         return _form()
-    if admission().admits("link", key):
+    if the_hub().admission.admits("link", key):
         return _with_session(redirect(_wanted()))
     return _form("That link has expired, or is not whole.", 401)
 
@@ -38,14 +38,14 @@ def with_password() -> Response:
         response = _form(f"Too many wrong passwords. Wait {plural(math.ceil(wait / 60), 'minute')}.", 429)
         response.headers["Retry-After"] = str(math.ceil(wait))
         return response
-    if not admission().is_password(guess):
+    if not the_hub().admission.is_password(guess):
         return _form("That is not the password.", 401)
     throttle.forgive(address)
     return _with_session(redirect(_wanted(), 303))
 
 
 def _form(error: str | None = None, status: int = 200) -> Response:
-    page = render_template("signin.html", error=error, has_password=admission().has_password())
+    page = render_template("signin.html", error=error, has_password=the_hub().admission.has_password())
     return make_response(page, status)
 
 
@@ -58,11 +58,11 @@ def _wanted() -> str:
 def _with_session(response: Response) -> Response:
     response.set_cookie(
         cookie_name(),
-        admission().grant("session"),
+        the_hub().admission.grant("session"),
         max_age=int(LIFE["session"]),
         httponly=True,
         samesite="Lax",
-        secure=admission().url.startswith("https:"),
+        secure=the_hub().admission.url.startswith("https:"),
     )
     return response
 
@@ -70,13 +70,13 @@ def _with_session(response: Response) -> Response:
 @signin.get("/account")
 def account() -> str:
     return render_template(
-        "account.html", has_password=admission().has_password(), tokens=admission().tokens()
+        "account.html", has_password=the_hub().admission.has_password(), tokens=the_hub().admission.tokens()
     )
 
 
 @signin.post("/account/sign-out")
 def sign_out() -> Response:
-    admission().end_session(request.cookies[cookie_name()])
+    the_hub().admission.end_session(request.cookies[cookie_name()])
     response = jsonify({})
     response.delete_cookie(cookie_name())
     return response
@@ -84,22 +84,22 @@ def sign_out() -> Response:
 
 @signin.post("/account/sign-out-others")
 def sign_out_others() -> Response:
-    admission().sign_out_everywhere()
+    the_hub().admission.sign_out_everywhere()
     return _with_session(jsonify({}))
 
 
 @signin.post("/account/password")
 def set_password() -> Response:
-    call(admission().set_password)
+    call(the_hub().admission.set_password)
     return _with_session(jsonify({}))
 
 
 @signin.post("/account/tokens")
 def new_token() -> Response:
-    return jsonify(token=call(admission().new_token))
+    return jsonify(token=call(the_hub().admission.new_token))
 
 
 @signin.delete("/account/tokens")
 def revoke_token() -> Response:
-    call(admission().revoke_token)
+    call(the_hub().admission.revoke_token)
     return jsonify({})

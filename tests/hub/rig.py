@@ -41,7 +41,7 @@ class Wire:
     connection, problem = True, None
 
     def __init__(self, rig):
-        self.on_connect, self.handlers, self._rig = [], {}, rig
+        self.handlers, self._rig = {}, rig
 
     def subscribe(self, pattern, handler):
         self.handlers[pattern] = handler

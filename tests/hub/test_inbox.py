@@ -8,8 +8,8 @@ import pytest
 from foveal.device.sources.demo import portrait
 from foveal.engine.errors import FovealError
 from foveal.engine.faces import ClassicFrontEnd, keepsake_of
-from foveal.hub import labellers
-from foveal.hub.sightings import Grouped
+from foveal.hub.faces import labellers
+from foveal.hub.faces.sightings import Grouped
 from tests.hub.rig import Rig, names, on_disk
 from tests.mosquitto import eventually
 

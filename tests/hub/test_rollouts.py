@@ -9,10 +9,10 @@ from foveal.device.broker import Address
 from foveal.device.link import Link
 from foveal.device.protocol.signing import SigningKey
 from foveal.engine.errors import FovealError
-from foveal.hub.assembly import open_hub
 from foveal.hub.backup import back_up, restore
-from foveal.hub.bundles import Contents
 from foveal.hub.config import load_hub_config
+from foveal.hub.hub import Hub
+from foveal.hub.updates.bundles import Contents
 from tests.mosquitto import Listener, eventually
 from tests.updates import SimulatedUpdates
 
@@ -26,8 +26,8 @@ class Fleet:
         self.start_hub()
 
     def start_hub(self):
-        self.hub = open_hub(self.config)
-        self.rollouts = self.hub.parts["rollouts"]
+        self.hub = Hub(self.config)
+        self.rollouts = self.hub.rollouts
         self._thread = threading.Thread(target=self.hub.run)
         self._thread.start()
 
@@ -46,7 +46,7 @@ class Fleet:
     def add(self, *names, key=None):
         for name in names:
             self.connect(name, key)
-        self.until(lambda: all(map(self.hub.parts["dispatch"].is_ready, names)))
+        self.until(lambda: all(map(self.hub.dispatch.is_ready, names)))
 
     def switch_off(self, name):
         camera = self.cameras.pop(name)
@@ -209,7 +209,7 @@ def test_a_camera_that_missed_two_rollouts_gets_only_the_later(fleet):
 
 def test_a_group_limits_it_and_a_camera_that_joins_the_group_gets_it(fleet):
     fleet.add(*"abc")
-    groups = fleet.hub.parts["camera_groups"]
+    groups = fleet.hub.camera_groups
     groups.add("back yard", ["a"])
     fleet.start(1, group="back yard")
     fleet.reach("done")
@@ -222,7 +222,7 @@ def test_a_group_limits_it_and_a_camera_that_joins_the_group_gets_it(fleet):
 
 
 def test_cameras_follow_rotated_keys_even_if_they_were_offline(fleet):
-    keys = fleet.hub.parts["keys"]
+    keys = fleet.hub.keys
     first = keys.public()
     fleet.add("a")
     fleet.add("b", key=first)
@@ -231,7 +231,7 @@ def test_cameras_follow_rotated_keys_even_if_they_were_offline(fleet):
     secret = fleet.hub.database.note("signing key")["secret"]
     keys.rotate()
     latest = keys.rotate()
-    fleet.until(lambda: fleet.hub.parts["dispatch"].pins()["behind"] == ["b"])
+    fleet.until(lambda: fleet.hub.dispatch.pins()["behind"] == ["b"])
     fleet.add("b", key=first)
     fleet.start(1)
     fleet.reach("done")
@@ -290,7 +290,7 @@ def test_what_is_not_given_is_carried_over(fleet):
     assert fleet.rollouts.is_current()
     assert fleet.rollouts.start()["bundle"] == 2
     fleet.rollouts.start(fresh=True)
-    fresh, carried, _ = fleet.hub.parts["bundles"].list()
+    fresh, carried, _ = fleet.hub.bundles.list()
     assert carried["settings"] == {"shapes": {"min_size": 7}}
     assert "triangle" in carried["concepts"] and carried["examples"] > 10
     assert fresh["settings"] == {}
@@ -311,7 +311,7 @@ def test_a_bad_bundle_is_refused_before_any_camera_sees_it(fleet, contents, caus
     fleet.add("a")
     with pytest.raises(FovealError, match=cause):
         fleet.rollouts.start(bundle=contents)
-    assert fleet.rollouts.list() == fleet.hub.parts["bundles"].list() == []
+    assert fleet.rollouts.list() == fleet.hub.bundles.list() == []
 
 
 @pytest.mark.parametrize("pace", [{"trial": float("nan")}, {"trial": 1e9}, {"share": float("inf")}])

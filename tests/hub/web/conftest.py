@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from foveal.hub.assembly import open_hub
 from foveal.hub.config import HubConfig
+from foveal.hub.hub import Hub
 from foveal.hub.web.server import serving_page
 
 
@@ -58,7 +58,7 @@ class Client:
 @pytest.fixture
 def hub(tmp_path):
     """It has no broker."""
-    with open_hub(HubConfig(state=tmp_path / "hub", port=0, front_end="classic"), online=False) as hub:
+    with Hub(HubConfig(state=tmp_path / "hub", port=0, front_end="classic"), online=False) as hub:
         yield hub
 
 

@@ -16,8 +16,8 @@ from werkzeug.test import encode_multipart
 
 from benchmarks.page_data import fill, teach
 from foveal.device.sources.demo import portrait
-from foveal.hub.assembly import open_hub
 from foveal.hub.config import HubConfig
+from foveal.hub.hub import Hub
 from foveal.hub.web.api import ROUTES
 from foveal.hub.web.server import serving_page
 from tests.commands import command, json_lines
@@ -53,7 +53,7 @@ def test_a_group_is_named_without_its_stray_and_one_undo_takes_that_back(hub, sc
 
 
 def test_the_api_gives_what_the_command_line_prints(tmp_path, client):
-    with open_hub(HubConfig(state=tmp_path, port=0), online=False) as hub, serving_page(hub) as admission:
+    with Hub(HubConfig(state=tmp_path, port=0), online=False) as hub, serving_page(hub) as admission:
         fill(hub, NAMES, cameras=2, sightings=40)
         script = client(admission.url, {"Authorization": f"Bearer {admission.new_token('test')}"})
         answers = {name: script(f"GET /api/v1/{name}").json for name in ("people", "inbox")}
@@ -132,7 +132,7 @@ def test_no_value_of_any_argument_is_an_internal_error(hub, script):
 def test_every_page_that_is_linked_opens_and_shows_names_as_text(hub, owner):
     picture = teach(hub, pictures=2)
     fill(hub, NAMES, cameras=22, sightings=660)
-    hub.parts["rollouts"].start()
+    hub.rollouts.start()
     pages, waiting = {}, ["/", f"/cameras/camera-0000?picture={picture}"]
     while waiting:
         path = waiting.pop()

@@ -204,7 +204,7 @@ def test_a_password_and_a_token_are_made_on_the_page(admission, stranger, tab):
 def test_no_page_is_wider_than_a_phone(hub, admission, tab):
     fill(hub, ["W" * 128, AWKWARD], cameras=10, sightings=100)
     hub.cameras.heard(long := "c" * 64)
-    hub.parts["rollouts"].start()
+    hub.rollouts.start()
     tab.set_viewport_size({"width": 320, "height": 640})
     tab.goto(admission.link())
     person, concept = f"/people/{hub.people.find('W' * 128)}", f"/concept?name={'w' * 100}"

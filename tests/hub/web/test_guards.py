@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 import pytest
 
 from foveal.engine.errors import FovealError
-from foveal.hub.assembly import open_hub
 from foveal.hub.config import HubConfig
+from foveal.hub.hub import Hub
 from foveal.hub.web.addresses import is_ours
 from foveal.hub.web.app import make_app
 from foveal.hub.web.server import serving_page
@@ -148,7 +148,7 @@ def test_on_a_network_the_hub_answers_to_addresses_and_its_own_names(monkeypatch
 
 def test_behind_https_the_cookie_is_secure(tmp_path, client):
     config = HubConfig(state=tmp_path, port=free_port(), url="https://hub.example")
-    with open_hub(config, online=False) as hub, serving_page(hub) as admission:
+    with Hub(config, online=False) as hub, serving_page(hub) as admission:
         proxy = client(f"http://127.0.0.1:{config.port}", {"Origin": "https://hub.example"})
         assert admission.link().startswith("https://hub.example/sign-in?key=")
         welcome = proxy.follow(admission.link())

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 from ...device.labels.names import tidy_name
 from ...engine.errors import FovealError
 from ..part import HubPart, NotFoundError, Row, offered
-from .addresses import page_url
+from ..web.addresses import page_url
 
 if TYPE_CHECKING:
     from ..hub import Hub

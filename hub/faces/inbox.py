@@ -6,10 +6,10 @@ from typing import Literal
 
 import msgspec
 
-from ..device.labels.operations import MAX_FACES
-from ..device.labels.requests import request_of
-from ..engine.errors import FovealError
-from .part import HubPart, NotFoundError, Row, Rows, offered, window
+from ...device.labels.operations import MAX_FACES
+from ...device.labels.requests import request_of
+from ...engine.errors import FovealError
+from ..part import HubPart, NotFoundError, Row, Rows, offered, window
 
 SHOWN_FACES = 12
 COLUMNS = "id, size, last, cameras, suggestion"

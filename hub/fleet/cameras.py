@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..device.ids import HUB, check_camera_id
-from ..device.link import Message
-from ..device.protocol.messages import Health
-from ..device.protocol.sync import decode_versioned
-from ..device.protocol.topics import HEALTH, OFFLINE, ONLINE, STATUS, topic
-from ..engine.errors import FovealError
-from .part import HubPart, NotFoundError, Row, Rows, offered, page_of
+from ...device.ids import HUB, check_camera_id
+from ...device.link import Message
+from ...device.protocol.messages import Health
+from ...device.protocol.sync import decode_versioned
+from ...device.protocol.topics import HEALTH, OFFLINE, ONLINE, STATUS, topic
+from ...engine.errors import FovealError
+from ..part import HubPart, NotFoundError, Row, Rows, offered, page_of
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 MAX_CAMERAS = 10_000
 MAX_HEALTH_BYTES = 32_768

@@ -7,32 +7,26 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..device.protocol.updates import MAX_TRIAL_SECONDS
-from ..engine.errors import FovealError
-from .access.keys import Keys
-from .bundles import Bundles, Contents
-from .part import HubPart, NotFoundError, Row, Rows, offered, window
-from .rollout_dispatch import Dispatch
-from .rollout_groups import ALL, CameraGroups
-from .rollout_plan import ACTIVE, Pace, Rollout
+from ...device.protocol.updates import MAX_TRIAL_SECONDS
+from ...engine.errors import FovealError
+from ..part import HubPart, NotFoundError, Row, Rows, offered, window
+from .bundles import Contents
+from .groups import ALL
+from .plan import ACTIVE, Pace, Rollout
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 SHOWN_FIRST = ("failed", "trying", "fetching", "sent", "returning", "waiting", "done", "replaced", "returned")
 
 
 class Rollouts(HubPart):
-    """Adds the parts that it needs to the hub. Where `number` is None, the latest rollout is meant."""
+    """Where `number` is None, the latest rollout is meant."""
 
     def __init__(self, hub: "Hub") -> None:
         super().__init__(hub)
-        self._db = hub.database
-        self._bundles = hub.add("bundles", Bundles(hub))
-        self._groups = hub.add("camera_groups", CameraGroups(hub))
-        keys = hub.add("keys", Keys(hub))
-        self._dispatch = hub.add("dispatch", Dispatch(hub, keys, self._bundles, self._groups))
-        self._plan = self._dispatch.plan
+        self._db, self._bundles, self._groups = hub.database, hub.bundles, hub.camera_groups
+        self._dispatch, self._plan = hub.dispatch, hub.dispatch.plan
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

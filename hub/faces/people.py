@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..device.desk import Enrol, enrol
-from ..device.labels.names import name_key, tidy_name
-from ..device.labels.requests import request_of
-from ..device.labels.roster import Person
-from ..device.protocol.sync import MAX_REASONS, Grounds
-from ..device.wording import reason_lines
-from ..engine.errors import FovealError
-from ..engine.faces.values import Keepsake
-from .part import HubPart, NotFoundError, Row, Rows, offered, page_of, window
+from ...device.desk import Enrol, enrol
+from ...device.labels.names import name_key, tidy_name
+from ...device.labels.requests import request_of
+from ...device.labels.roster import Person
+from ...device.protocol.sync import MAX_REASONS, Grounds
+from ...device.wording import reason_lines
+from ...engine.errors import FovealError
+from ...engine.faces.values import Keepsake
+from ..part import HubPart, NotFoundError, Row, Rows, offered, page_of, window
 
 if TYPE_CHECKING:
-    from ..engine.faces import FrontEnd
-    from .hub import Hub
+    from ...engine.faces import FrontEnd
+    from ..hub import Hub
 
 RECENT_SIGHTINGS = 200  # looked through for the people seen lately
 
@@ -62,8 +62,8 @@ class People(HubPart):
         self, name: str, data: bytes, filename: str, box: tuple[int, int, int, int] | None = None
     ) -> str:
         """Labels the one face in an image file. It is slow, so call it without the hub's lock."""
-        from ..device.images import decode_image
-        from ..engine.faces import keepsake_of
+        from ...device.images import decode_image
+        from ...engine.faces import keepsake_of
 
         name = tidy_name(name)
         with self._enrolling:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..device.ids import digest
-from ..device.protocol.updates import PIECE_BYTES, Ask, Parcel
-from ..device.updates.bundle import FORMAT, MAX_SHAPES, Bundle, Example, decode_bundle, parcel_of
-from .part import HubPart, NotFoundError, Row, Rows, offered, window
-from .scenes import Scene
+from ...device.ids import digest
+from ...device.protocol.updates import PIECE_BYTES, Ask, Parcel
+from ...device.updates.bundle import FORMAT, MAX_SHAPES, Bundle, Example, decode_bundle, parcel_of
+from ..part import HubPart, NotFoundError, Row, Rows, offered, window
+from ..teaching.scenes import Scene
 
 if TYPE_CHECKING:
-    from ..engine.logic import Theory
-    from ..engine.shapes.values import Shapes
-    from .hub import Hub
+    from ...engine.logic import Theory
+    from ...engine.shapes.values import Shapes
+    from ..hub import Hub
 
 TAUGHT_EXAMPLES = 100
 
@@ -46,8 +46,8 @@ class Contents(msgspec.Struct, frozen=True):
 
 
 def check_rules(text: str, origin: str = "the rules") -> None:
-    from ..engine.faces.rules import EVIDENCE
-    from ..engine.markov import Rules
+    from ...engine.faces.rules import EVIDENCE
+    from ...engine.markov import Rules
 
     Rules.parse(text, origin).check_evidence(EVIDENCE)
 
@@ -56,7 +56,7 @@ def _standard_scenes() -> "list[Shapes]":
     """Common figures, alone and together, so that a theory with no taught examples is still put to work."""
     import numpy as np
 
-    from ..engine.shapes.values import Ellipse, Polygon, Shapes
+    from ...engine.shapes.values import Ellipse, Polygon, Shapes
 
     turns = [np.arange(sides) * math.tau / sides + 0.3 for sides in range(3, 9)]
     outlines = [40 * np.column_stack([np.cos(turn), np.sin(turn)]) for turn in turns]
@@ -79,7 +79,7 @@ class Bundles(HubPart):
 
     def make(self, contents: Contents, base: int | None) -> int:
         """Refuses what a camera would, and returns the bundle's number."""
-        from ..engine.logic import Theory
+        from ...engine.logic import Theory
 
         old = self._read(base) if base else Bundle(FORMAT, 0)
         text = old.theory if contents.theory is None else contents.theory
@@ -122,7 +122,7 @@ class Bundles(HubPart):
 
     def _examples(self, theory: "Theory") -> tuple[Example, ...]:
         """Only the geometry of a taught example's shapes is taken: no pixels, faces, names or ids."""
-        from ..device.updates.examples import example_of
+        from ...device.updates.examples import example_of
 
         rows = self.hub.concepts.examples(TAUGHT_EXAMPLES)
         scenes = [msgspec.convert(row["record"], Scene).shapes() for row in rows]

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..device.ids import HUB
-from ..device.link import Message
-from ..device.protocol.messages import MAX_LABEL_BYTES, Reply, decode_label, refusal
-from ..device.protocol.topics import LABEL, REPLY, topic
-from ..device.store.database import DamagedStoreError
-from ..engine.errors import FovealError
-from .part import HubPart
+from ...device.ids import HUB
+from ...device.link import Message
+from ...device.protocol.messages import MAX_LABEL_BYTES, Reply, decode_label, refusal
+from ...device.protocol.topics import LABEL, REPLY, topic
+from ...device.store.database import DamagedStoreError
+from ...engine.errors import FovealError
+from ..part import HubPart
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 CROP_SECONDS = 3  # a client may hear of a sighting, and label it, before its crop has reached the hub
 MAX_WAITING = 256

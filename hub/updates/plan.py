@@ -14,10 +14,10 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from ..device.ids import new_id
-from ..device.protocol.updates import Job, Parcel, Report
-from ..device.store.database import Database
-from ..device.wording import plural
+from ...device.ids import new_id
+from ...device.protocol.updates import Job, Parcel, Report
+from ...device.store.database import Database
+from ...device.wording import plural
 
 log = logging.getLogger(__name__)
 

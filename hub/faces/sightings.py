@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from ..device.labels.ledger import Effect
-from ..device.labels.operations import Name, Undo
-from ..device.protocol.sync import Crop, Sightings
-from ..device.store.database import listed
-from .events import Event
-from .part import HubPart
+from ...device.labels.ledger import Effect
+from ...device.labels.operations import Name, Undo
+from ...device.protocol.sync import Crop, Sightings
+from ...device.store.database import listed
+from ..fleet.events import Event
+from ..part import HubPart
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 EXPIRY_SECONDS = 60
 FRESH_SECONDS = 60  # an older event does not say that anybody is in view now

@@ -8,16 +8,16 @@ from concurrent.futures import Future
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ..device.gallery import Gallery
-from ..device.labels.ledger import Effect
-from ..engine.errors import FovealError
-from .part import HubPart, offered
+from ...device.gallery import Gallery
+from ...device.labels.ledger import Effect
+from ...engine.errors import FovealError
+from ..part import HubPart, offered
 from .sightings import Grouped, visitor_like
 
 if TYPE_CHECKING:
-    from ..engine.faces import FrontEnd, Recogniser
-    from ..engine.markov import Reason
-    from .hub import Hub
+    from ...engine.faces import FrontEnd, Recogniser
+    from ...engine.markov import Reason
+    from ..hub import Hub
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Grouping(HubPart):
 
     def new_front_end(self) -> "FrontEnd":
         """Slow the first time: call it without the hub's lock."""
-        from ..device.models import load_front_end
+        from ...device.models import load_front_end
 
         return load_front_end(self.hub.config.front_end)
 
@@ -70,7 +70,7 @@ class Grouping(HubPart):
             self._loading = Future()
             threading.Thread(target=self._load, args=(self._loading,), name="models", daemon=True).start()
         elif self._loading.done():
-            from ..engine.faces import Recogniser
+            from ...engine.faces import Recogniser
 
             front_end, labels = self._loading.result(), self.hub.labels
             recogniser = Recogniser(front_end)

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from ..device.labels.operations import Id
-from ..device.labels.requests import Text
-from ..device.protocol.messages import decode
-from ..engine.settings import Coordinate, Size
+from ...device.labels.operations import Id
+from ...device.labels.requests import Text
+from ...device.protocol.messages import decode
+from ...engine.settings import Coordinate, Size
 
 if TYPE_CHECKING:
-    from ..engine.shapes.values import Shapes
+    from ...engine.shapes.values import Shapes
 
 Point = tuple[Coordinate, Coordinate]
 Texts = tuple[Text, ...]
@@ -58,7 +58,7 @@ class Scene(msgspec.Struct, frozen=True):
     def shapes(self) -> "Shapes":
         import numpy as np
 
-        from ..engine.shapes.values import Ellipse, Polygon, Shapes
+        from ...engine.shapes.values import Ellipse, Polygon, Shapes
 
         shared = ("id", "colour", "support", "cut", "stroke", "zones")
         return Shapes(

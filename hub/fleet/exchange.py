@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..device.labels.ledger import Effect
-from ..device.labels.operations import faces_in
-from ..device.link import Message
-from ..device.protocol.messages import PROTOCOL_VERSION
-from ..device.protocol.sync import (
+from ...device.labels.ledger import Effect
+from ...device.labels.operations import faces_in
+from ...device.link import Message
+from ...device.protocol.messages import PROTOCOL_VERSION
+from ...device.protocol.sync import (
     SYNC,
     TO_ALL,
     Answer,
@@ -22,16 +22,16 @@ from ..device.protocol.sync import (
     refusal_of,
     to_camera,
 )
-from ..device.protocol.topics import topic
-from ..device.store.database import StoreError
-from ..device.sync.replica import Replica, Room
-from ..engine.errors import FovealError
+from ...device.protocol.topics import topic
+from ...device.store.database import StoreError
+from ...device.sync.replica import Replica, Room
+from ...engine.errors import FovealError
+from ..part import HubPart, offered
 from .cameras import sender_of
 from .events import Checked, checked
-from .part import HubPart, offered
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 MAX_LEAP = 2**32  # of the logical clock, so that no camera can use it up
 

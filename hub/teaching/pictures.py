@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from ..device.ids import digest, new_id
-from ..device.link import Message
-from ..device.protocol.messages import PROTOCOL_VERSION
-from ..device.protocol.sync import SNAPSHOT, Picture, Shoot, decode_versioned
-from ..device.protocol.topics import topic
-from ..engine.errors import FovealError
-from .cameras import sender_of
-from .part import HubPart, NotFoundError, Row, offered
+from ...device.ids import digest, new_id
+from ...device.link import Message
+from ...device.protocol.messages import PROTOCOL_VERSION
+from ...device.protocol.sync import SNAPSHOT, Picture, Shoot, decode_versioned
+from ...device.protocol.topics import topic
+from ...engine.errors import FovealError
+from ..fleet.cameras import sender_of
+from ..part import HubPart, NotFoundError, Row, offered
 from .scenes import Scene, scene_of
 
 if TYPE_CHECKING:
-    from ..engine.picture import Pixels
-    from .hub import Hub
+    from ...engine.picture import Pixels
+    from ..hub import Hub
 
 MAX_HELD = 256  # each of 120 kB at most
 HELD_SECONDS = 3600
@@ -65,10 +65,10 @@ class Upload(msgspec.Struct, frozen=True):
 
 def upload_of(image: "Pixels", name: str, theory: str) -> Upload:
     """The slow part of uploading, which needs no hub."""
-    from ..device.labels.roster import Roster
-    from ..device.records import Observation, record_of
-    from ..device.sync.snapshot import small_jpeg
-    from ..engine.shapes import find_shapes
+    from ...device.labels.roster import Roster
+    from ...device.records import Observation, record_of
+    from ...device.sync.snapshot import small_jpeg
+    from ...engine.shapes import find_shapes
     from .concepts import parsed
 
     shapes = find_shapes(image)
@@ -150,7 +150,7 @@ class Pictures(HubPart):
 
     def upload(self, data: bytes, filename: str) -> Row:
         """Finds the shapes in an image file. It is slow, so call it without the hub's lock."""
-        from ..device.images import decode_image
+        from ...device.images import decode_image
 
         upload = upload_of(decode_image(data, filename), filename, self.hub.concepts.theory())
         return self.get(self.add(upload))
@@ -203,7 +203,7 @@ class Pictures(HubPart):
 def _check(jpeg: bytes, size: tuple[int, int]) -> None:
     from PIL import Image
 
-    from ..device.sync.snapshot import LONGEST_SIDE
+    from ...device.sync.snapshot import LONGEST_SIDE
 
     try:
         with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:

@@ -4,20 +4,17 @@ import time
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
-from ..device.link import Message
-from ..device.protocol.messages import decode
-from ..device.protocol.topics import topic
-from ..device.protocol.updates import ASK, MAX_REPORT_BYTES, ORDER, PIECE, REPORT, Ask, Order, Report, piece
-from ..engine.errors import FovealError
-from .access.keys import Keys
-from .bundles import Bundles
-from .cameras import MAX_CAMERAS, sender_of
-from .part import HubPart, Row, offered
-from .rollout_groups import CameraGroups
-from .rollout_plan import Plan
+from ...device.link import Message
+from ...device.protocol.messages import decode
+from ...device.protocol.topics import topic
+from ...device.protocol.updates import ASK, MAX_REPORT_BYTES, ORDER, PIECE, REPORT, Ask, Order, Report, piece
+from ...engine.errors import FovealError
+from ..fleet.cameras import MAX_CAMERAS, sender_of
+from ..part import HubPart, Row, offered
+from .plan import Plan
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 TURN_SECONDS = 0.1  # reports that come within this time share one commit
 ORDER_AGAIN_SECONDS = 5
@@ -28,10 +25,10 @@ STRANGER = "The camera has pinned another hub's key. Give it this hub's, from `f
 class Dispatch(HubPart):
     """Orders any online camera whose report differs from the plan, until it no longer does."""
 
-    def __init__(self, hub: "Hub", keys: Keys, bundles: Bundles, groups: CameraGroups) -> None:
+    def __init__(self, hub: "Hub") -> None:
         super().__init__(hub)
         self.plan = Plan(hub.database)
-        self._keys, self._bundles, self._groups = keys, bundles, groups
+        self._keys, self._bundles, self._groups = hub.keys, hub.bundles, hub.camera_groups
         self._reports: dict[str, Report] = {}  # the broker retains them, so they need no storing
         self._online: set[str] = set()
         self._news: set[str] = set()
@@ -44,7 +41,7 @@ class Dispatch(HubPart):
         hub.subscribe(topic("+", ASK), self._on_ask)
         hub.cameras.followers.append(self._on_presence)
         hub.cameras.leavers.append(self._on_removal)
-        groups.followers.append(self._joined.add)
+        hub.camera_groups.followers.append(self._joined.add)
 
     def is_ready(self, camera: str) -> bool:
         return camera in self._reports and camera in self._online

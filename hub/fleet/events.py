@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from ..device.labels.operations import Id
-from ..device.protocol.sync import EventBody, Events, Seconds
-from ..device.store.database import listed
-from ..device.store.faces import DAY
-from ..engine.errors import FovealError
-from .part import HubPart, Row, Rows, offered, window
+from ...device.labels.operations import Id
+from ...device.protocol.sync import EventBody, Events, Seconds
+from ...device.store.database import listed
+from ...device.store.faces import DAY
+from ...engine.errors import FovealError
+from ..part import HubPart, Row, Rows, offered, window
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 SKEW_SECONDS = 60  # a camera whose clock is further out than this has its events' times corrected
 RUNS = 32  # of one camera, whose repeats are recognised

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from ..device.background import Job
-from ..device.labels.names import name_key
-from ..engine.errors import FovealError
-from ..engine.files import read_text
-from .part import HubPart, NotFoundError, Row, Rows, offered, window
+from ...device.background import Job
+from ...device.labels.names import name_key
+from ...engine.errors import FovealError
+from ...engine.files import read_text
+from ..part import HubPart, NotFoundError, Row, Rows, offered, window
 from .pictures import Upload
 from .scenes import scene_of
 
 if TYPE_CHECKING:
-    from ..engine.logic import Theory
-    from .hub import Hub
+    from ...engine.logic import Theory
+    from ..hub import Hub
 
 MAX_CONCEPTS = 1000
 MAX_EXAMPLES = 20_000  # of one concept
@@ -59,14 +59,14 @@ class Lesson(msgspec.Struct):
 
 @lru_cache(maxsize=2)
 def parsed(theory: str) -> "Theory":
-    from ..engine.logic import Theory
+    from ...engine.logic import Theory
 
     return Theory.parse(theory, "the hub's theory")
 
 
 def learn(name: str, marked: Marked, background: str, seconds: float) -> Lesson:
     """Runs in the other process."""
-    from ..engine.logic import Example, learn_concept
+    from ...engine.logic import Example, learn_concept
 
     rows, sides = {}, {True: list[Example](), False: list[Example]()}
     for place, (row, shape, yes, picture, record) in enumerate(marked, 1):
@@ -96,7 +96,7 @@ class Concepts(HubPart):
 
     def _composed(self, changes: dict[str, str | None]) -> str:
         """Raises if the result would not load."""
-        from ..engine.logic import Theory, builtin_theory
+        from ...engine.logic import Theory, builtin_theory
 
         base = (
             builtin_theory() if self._base is None else Theory.parse(self._base, str(self.hub.config.theory))
@@ -121,7 +121,7 @@ class Concepts(HubPart):
 
         With `yes` of None, the mark is taken back.
         """
-        from ..engine.logic import concept_name
+        from ...engine.logic import concept_name
 
         name = concept_name(concept, parsed(self.theory()))
         example = (key := _key(name), picture, shape or WHOLE)

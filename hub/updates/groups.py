@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..device.ids import check_camera_id
-from ..engine.errors import FovealError
-from .cameras import Names
-from .part import HubPart, NotFoundError, Rows, offered
+from ...device.ids import check_camera_id
+from ...engine.errors import FovealError
+from ..fleet.cameras import Names
+from ..part import HubPart, NotFoundError, Rows, offered
 
 if TYPE_CHECKING:
-    from .hub import Hub
+    from ..hub import Hub
 
 ALL = "all"
 MAX_NAME = 64

@@ -1,0 +1,1 @@
+"""Pictures, and the concepts that are learned from what is marked in them."""

@@ -1,0 +1,1 @@
+"""Bundles, and rolling them out to groups of cameras."""
