@@ -5,8 +5,10 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from itertools import takewhile
 
 import msgspec
+from paho.mqtt.client import MQTTMessageInfo
 
 from ..engine.errors import FovealError
 from .link import Connection, Link
@@ -18,6 +20,8 @@ log = logging.getLogger(__name__)
 READER = "broker"
 BATCH = 200
 LATE_SECONDS = 5
+
+Batch = list[tuple[int, MQTTMessageInfo]]  # each event's seq and receipt
 
 
 class Courier:
@@ -52,7 +56,7 @@ class Courier:
         """Waits up to `most` seconds for the outbox to empty, or `patience` seconds without progress."""
         start = moved = time.monotonic()
         sent = self.sent
-        while self.backlog() and not self._link.problem:
+        while self._outbox.stored_after(self.sent, 1) and not self._link.problem:
             now = time.monotonic()
             if self.sent != sent:
                 sent, moved = self.sent, now
@@ -73,30 +77,40 @@ class Courier:
             self._nudged.clear()
             self._age()
             try:
-                while (connection := self._link.connection) and self._send_batch(connection):
-                    complaint = None
+                if connection := self._link.connection:
+                    self._send(connection)
+                complaint = None
             except FovealError as error:
                 if str(error) != complaint:
                     log.warning("%s", complaint := str(error))
 
-    def _send_batch(self, connection: Connection) -> bool:
-        """Whether a whole batch went, so that there may be more."""
-        events = [] if self._closing.is_set() else self._outbox.after(self.sent, BATCH)
+    def _send(self, connection: Connection) -> None:
+        """The next batch is always on its way, since a broker holds acknowledgements back on an idle link."""
+        ahead = self._publish(connection, self.sent)
+        while batch := ahead:
+            last, _ = batch[-1]
+            ahead = self._publish(connection, last)
+            self._confirm(connection, batch)
+            if self.sent != last:
+                return
+
+    def _publish(self, connection: Connection, after: int) -> Batch:
         self._age()
-        in_flight = []
-        for event in events:
-            payload = msgspec.json.encode({**event, "late": event["seq"] <= self._late_up_to})
-            if not (receipt := connection.publish(topic(self._link.name, EVENTS), payload)):
+        to, batch = topic(self._link.name, EVENTS), []
+        for event in [] if self._closing.is_set() else self._outbox.after(after, BATCH):
+            event["late"] = event["seq"] <= self._late_up_to
+            if not (receipt := connection.publish(to, msgspec.json.encode(event))):
                 break
-            in_flight.append((event["seq"], receipt))
-        before = self.sent
+            batch.append((event["seq"], receipt))
+        return batch
+
+    def _confirm(self, connection: Connection, batch: Batch) -> None:
+        before, (_, last) = self.sent, batch[-1]
         with suppress(RuntimeError):  # paho's word for a message whose connection went
-            for seq, receipt in in_flight:
-                while not (receipt.is_published() or connection.lost.is_set() or self._closing.is_set()):
-                    receipt.wait_for_publish(0.1)
-                if not receipt.is_published():
-                    break
+            while not (last.is_published() or connection.lost.is_set() or self._closing.is_set()):
+                last.wait_for_publish(0.1)
+        with suppress(RuntimeError):
+            for seq, _ in takewhile(lambda sent: sent[1].is_published(), batch):
                 self.sent = seq
         if self.sent != before:
             self._outbox.acknowledge(READER, self.sent)
-        return bool(events) and self.sent == events[-1]["seq"]

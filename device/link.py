@@ -3,6 +3,7 @@
 import logging
 import queue
 import random
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -40,6 +41,11 @@ class Message:
 
 
 Handler = Callable[[Message], None]
+
+
+def _send_at_once(_client: Any, _data: Any, opened: Any) -> None:
+    """Otherwise a reply that follows an acknowledgement waits 40 ms for TCP to gather more."""
+    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class Connection:
@@ -148,6 +154,7 @@ class Link:
         client.on_connect = connected
         client.on_disconnect = lambda *_: connection.lost.set()
         client.on_message = lambda _client, _data, message: self._receive(connection, message)
+        client.on_socket_open = _send_at_once
         client.max_queued_messages_set(MAX_UNSENT)
         client.username_pw_set(self.address.username, self.address.password)
         if self.address.tls:
