@@ -3,7 +3,6 @@
 import logging
 import queue
 import random
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -13,11 +12,11 @@ from functools import partial
 from typing import Any
 
 import paho.mqtt.client as mqtt
-from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from ..engine.errors import FovealError
 from .broker import Address
+from .mqtt_client import Client
 from .protocol.messages import MAX_MESSAGE_BYTES
 from .protocol.topics import OFFLINE, ONLINE, STATUS, topic
 from .store.database import DamagedStoreError
@@ -27,7 +26,6 @@ log = logging.getLogger(__name__)
 KEEPALIVE_SECONDS = 30
 RETRY_SECONDS = (0.25, 15.0)  # the first pause and the longest
 MAX_WAITING = 256  # messages not yet handled; past this the broker is made to wait
-MAX_UNSENT = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +41,10 @@ class Message:
 Handler = Callable[[Message], None]
 
 
-def _send_at_once(_client: Any, _data: Any, opened: Any) -> None:
-    """Otherwise a reply that follows an acknowledgement waits 40 ms for TCP to gather more."""
-    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-
 class Connection:
     """One stay with the broker. Nothing queued in it outlives it, so nothing stale is sent later."""
 
-    def __init__(self, client: mqtt.Client, number: int) -> None:
+    def __init__(self, client: Client, number: int) -> None:
         self.client, self.number = client, number
         self.lost = threading.Event()
 
@@ -135,13 +128,7 @@ class Link:
 
     def _stay(self, number: int) -> str:
         """Connects, and returns the reason once the connection has ended."""
-        client = mqtt.Client(
-            CallbackAPIVersion.VERSION2,
-            f"foveal-{self.name}",
-            clean_session=False,
-            reconnect_on_failure=False,
-            manual_ack=True,
-        )
+        client = Client(f"foveal-{self.name}")
         connection = Connection(client, number)
         reasons = [f"Lost the broker at {self.address}."]
 
@@ -154,8 +141,6 @@ class Link:
         client.on_connect = connected
         client.on_disconnect = lambda *_: connection.lost.set()
         client.on_message = lambda _client, _data, message: self._receive(connection, message)
-        client.on_socket_open = _send_at_once
-        client.max_queued_messages_set(MAX_UNSENT)
         client.username_pw_set(self.address.username, self.address.password)
         if self.address.tls:
             client.tls_set_context(self.address.tls)

@@ -1,5 +1,6 @@
 """The label log on disk, with the crops that it speaks of. A camera and the hub each keep one."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -14,6 +15,10 @@ from ..labels.requests import Request, operations_for
 from ..labels.roster import Roster
 from .database import Database
 from .faces import Faces
+
+# Labels are kept for ever, on every camera, so an automation that runs away must not make them without end.
+MAX_BURST = 10_000
+MAX_RATE = 10  # a second, once the burst is spent
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS operations (
@@ -50,6 +55,7 @@ class Labels:
         self._db = database
         self.faces = Faces(database)
         self._load()
+        self._paid_up = time.monotonic()  # when `MAX_RATE` will have allowed all the labels so far
         self.witnesses: list[Callable[[set[str]], set[str]]] = []
         self.mirrors: list[Callable[[Effect], None]] = []
         self.erasers: list[Callable[[set[str]], None]] = []
@@ -102,6 +108,8 @@ class Labels:
         operations = operations_for(request, self.ledger, self._latest_made_here)
         if request.op != "undo" and (lost := [face for face in request.faces if face not in self.faces]):
             raise FovealError(f"There is no sighting {lost[0]!r} here. It may have expired.")
+        if request.op != "forget":
+            self._count_one()
         with self._changing() as effects:
             # A digest of a forgotten name would let somebody test guesses at it.
             if keyed or request.op != "forget":
@@ -109,6 +117,16 @@ class Labels:
                 self._db.rows("REPLACE INTO requests VALUES (?, ?, ?)", row)
             effects.append(self._add(operations, {}, None))
         return operations[0].id
+
+    def _count_one(self) -> None:
+        now = time.monotonic()
+        paid_up = max(self._paid_up, now) + 1 / MAX_RATE
+        if (paid_up - now) * MAX_RATE > MAX_BURST:
+            limit = f"{MAX_BURST:,} at once and then {MAX_RATE} a second"
+            raise FovealError(
+                f"Labels are coming faster than the limit of {limit}. Send this one again later."
+            )
+        self._paid_up = paid_up
 
     def receive(self, operations: Iterable[Operation], crops: Mapping[str, bytes], origin: str) -> Effect:
         """Takes a peer's operations, and the crops of labelled faces. Repeats change nothing."""

@@ -1,0 +1,42 @@
+"""paho's client, made quick with small messages and frugal with oversized ones."""
+
+import socket
+from typing import Any
+
+import paho.mqtt.client as mqtt
+from paho.mqtt.enums import CallbackAPIVersion
+
+from .protocol.messages import MAX_MESSAGE_BYTES
+
+MAX_UNSENT = 10_000
+READ_BYTES = 2**16
+KEPT_BYTES = 2 + 65_535 + 2 + MAX_MESSAGE_BYTES + 1  # the longest topic, an id, and a payload just too long
+
+
+class Client(mqtt.Client):
+    """For one connection of a lasting session. Its owner acknowledges each message."""
+
+    def __init__(self, client_id: str) -> None:
+        super().__init__(
+            CallbackAPIVersion.VERSION2,
+            client_id,
+            clean_session=False,
+            reconnect_on_failure=False,
+            manual_ack=True,
+        )
+        self.max_queued_messages_set(MAX_UNSENT)
+        self.on_socket_open = _send_at_once
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        """Drops the rest of an oversized message as it arrives, for which paho has no public way.
+
+        MQTT 3.1.1 cannot tell a broker of a limit. A message of 256 MB would exhaust a small board's memory
+        before it could be refused, and come again after each restart.
+        """
+        del self._in_packet["packet"][KEPT_BYTES:]
+        return super()._sock_recv(min(bufsize, READ_BYTES))
+
+
+def _send_at_once(_client: Any, _data: Any, opened: Any) -> None:
+    """Otherwise a reply that follows an acknowledgement waits 40 ms for TCP to gather more."""
+    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
