@@ -42,6 +42,10 @@ class ControlServer:
         self._socket.listen()
         self._socket.setblocking(False)
 
+    def fileno(self) -> int:
+        """For `select`: it is readable when an order is waiting."""
+        return self._socket.fileno()
+
     def serve(self) -> None:
         """Answers one order if any is waiting."""
         try:

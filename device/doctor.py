@@ -38,15 +38,21 @@ def examine(config: Config, folder: Path) -> Iterator[Finding]:
         yield _models(config)
 
 
+def kernel_names() -> list[str]:
+    """The modules that installing compiles."""
+    root = Path(engine.__file__).parent
+    return [
+        ".".join((engine.__name__, *path.relative_to(root).with_suffix("").parts))
+        for path in sorted(root.rglob("*.py"))
+        if path.read_text(encoding="utf-8").startswith("# cython:")
+    ]
+
+
 def _kernels() -> Finding:
     mend = (
         "Install a C compiler and Python's headers (apt install gcc python3-dev), then install Foveal again."
     )
-    root = Path(engine.__file__).parent
-    sources = sorted(root.rglob("*.py"))
-    kernels = [path for path in sources if path.read_text(encoding="utf-8").startswith("# cython:")]
-    for path in kernels:
-        name = ".".join((engine.__name__, *path.relative_to(root).with_suffix("").parts))
+    for name in (kernels := kernel_names()):
         try:
             spec = find_spec(name)
             if not (spec and spec.origin and spec.origin.endswith(tuple(EXTENSION_SUFFIXES))):

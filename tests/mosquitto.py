@@ -1,19 +1,23 @@
 """A real Mosquitto on loopback, and a client that records what it hears."""
 
 import json
+import random
 import socket
 import subprocess
 import threading
 import time
+from contextlib import suppress
 
 import paho.mqtt.client as mqtt
 import pytest
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below those that the system gives to outgoing connections, which could take it before it is bound."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(10_000, 32_768)))
+            return port
 
 
 def eventually(condition, seconds=30):

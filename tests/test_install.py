@@ -15,12 +15,9 @@ ROOT = Path(__file__).resolve().parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
 WHERE = """
-import pathlib, foveal.engine as engine
-root = pathlib.Path(engine.__file__).parent
-for source in root.rglob("*.py"):
-    if source.read_text(encoding="utf-8").startswith("# cython:"):
-        name = ".".join(("foveal.engine", *source.relative_to(root).with_suffix("").parts))
-        print(__import__(name, fromlist=["_"]).__file__)
+from foveal.device.doctor import kernel_names
+for name in kernel_names():
+    print(__import__(name, fromlist=["_"]).__file__)
 """
 
 pytestmark = pytest.mark.timeout(1800)

@@ -52,10 +52,12 @@ class Database:
     def _open(self) -> None:
         if self.path and self.writable:
             _create_for_owner(self.path)
-        with self._explained():
+        try:
             self._connection = sqlite3.connect(
                 self.path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
             )
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from None
         try:
             self._prepare()
         except FovealError:
@@ -85,32 +87,34 @@ class Database:
                 for statement in schema.split(";"):
                     self.rows(statement)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorname", "").startswith(DAMAGE):
-                raise DamagedStoreError(f"{self.path} is damaged: {error}.") from None
-            if isinstance(error, sqlite3.OperationalError):
-                raise StoreError(f"Cannot use {self.path}: {error}.") from None
-            raise
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        if getattr(error, "sqlite_errorname", "").startswith(DAMAGE):
+            return DamagedStoreError(f"{self.path} is damaged: {error}.")
+        if isinstance(error, sqlite3.OperationalError):
+            return StoreError(f"Cannot use {self.path}: {error}.")
+        return error
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. One inside another is part of it."""
-        with self._lock, self._explained():
-            if self._connection.in_transaction:
-                yield
-                return
-            self._connection.execute("BEGIN")
-            with self._connection:
-                yield
+        try:
+            with self._lock:
+                if self._connection.in_transaction:
+                    yield
+                    return
+                self._connection.execute("BEGIN")
+                with self._connection:
+                    yield
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from None
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Runs one statement, and returns its rows."""
-        with self._lock, self._explained():
-            return self._connection.execute(sql, values).fetchall()
+        try:
+            with self._lock:
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from None
 
     def value(self, sql: str, values: Sequence[object] = ()) -> Any:
         """The first column of the first row, or None."""

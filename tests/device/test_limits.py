@@ -4,10 +4,12 @@ import json
 import subprocess
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
+from foveal.device.sources.demo import portrait
 from foveal.device.store.labels import MAX_BURST
 from tests.commands import capped, caps, foveal, json_lines
 from tests.mosquitto import Listener, Mosquitto
@@ -67,8 +69,9 @@ def camera(program, start, tmp_path):
     broker = Mosquitto(program("mosquitto"), tmp_path, settings).start()
     listener = Listener(broker.port, [(REPLY, 1), (STATUS, 1), ("foveal/door/events", 1)])
     where = ("--camera=door", "--broker", broker.url, "--state", tmp_path / "state")
-    options = ("--no-shapes", "--front-end=classic", "--quiet")
-    running = start("foveal", "run", "demo", *where, *options, preexec_fn=caps(seconds=60))
+    options = ("--no-shapes", "--front-end=classic", "--loop", "--realtime", "--fps=100", "--quiet")
+    cv2.imwrite(str(visitor := tmp_path / "visitor.bmp"), portrait(0))
+    running = start("foveal", "run", visitor, *where, *options, preexec_fn=caps(seconds=60))
     running.until(lambda: listener.payloads(STATUS))
     yield running, listener
     listener.close()
