@@ -1,5 +1,6 @@
 """What the commands of `foveal` and `foveal-hub` share: loading, common options, errors and output."""
 
+import atexit
 import gc
 import logging
 import os
@@ -57,6 +58,7 @@ class CommandTable(click.Group):
         for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")  # on small windows their threads cost more than they save
         gc.set_threshold(20_000)  # importing makes many objects and no garbage
+        atexit.register(gc.freeze)  # and searching them at exit is a tenth of a short command's time
         logging.basicConfig(format="%(message)s")
         logging.getLogger("foveal").setLevel(logging.INFO)
         try:

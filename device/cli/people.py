@@ -1,16 +1,13 @@
 """`foveal people`, and the commands that correct labels."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ...engine.errors import FovealError
-from .base import common_options, json_option, print_json
+from .base import PATH, common_options, json_option, print_json
 from .labelling import label_commands
-
-if TYPE_CHECKING:
-    from ..store.labels import Labels
 
 
 def state_of(config: Path | None, state: Path | None) -> Path:
@@ -26,17 +23,11 @@ def state_of(config: Path | None, state: Path | None) -> Path:
 def people(as_json: bool, config: Path | None, state: Path | None) -> None:
     """List the people who are known, with how many labelled faces each has and when they were last seen."""
     from ..desk import reading
-
-    with reading(state_of(config, state)) as (_, labels):
-        print_people(labels, as_json)
-
-
-def print_people(labels: "Labels", as_json: bool) -> None:
     from ..wording import plural, when
 
-    known = labels.roster.people()
-    for person in known:
-        last_seen = labels.faces.last_seen(person.aliases)
+    with reading(folder := state_of(config, state)) as (_, labels):
+        known = [(person, labels.faces.last_seen(person.aliases)) for person in labels.roster.people()]
+    for person, last_seen in known:
         if as_json:
             print_json(
                 {"name": person.name, "id": person.id, "faces": len(person.faces), "last_seen": last_seen}
@@ -45,14 +36,12 @@ def print_people(labels: "Labels", as_json: bool) -> None:
             seen = f", last seen {when(last_seen)}" if last_seen else ""
             click.echo(f"{person.name}  ({plural(len(person.faces), 'face')}{seen})")
     if not (known or as_json):
-        click.echo("Nobody is known yet.")
+        click.echo(f"Nobody is known yet in {folder}.")
 
 
 @click.command(short_help="List recent sightings, to label them.")
 @click.option("--most", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
-@click.option(
-    "--crops", type=click.Path(path_type=Path), metavar="DIR", help="Save each face there as ID.jpg."
-)
+@click.option("--crops", type=PATH, metavar="DIR", help="Save each face there as ID.jpg.")
 @json_option
 @common_options
 def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None, state: Path | None) -> None:
@@ -60,11 +49,11 @@ def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None,
     from ..desk import reading
     from ..wording import when
 
-    with reading(state_of(config, state)) as (_, labels):
+    with reading(folder := state_of(config, state)) as (_, labels):
         faces = labels.faces
         latest = faces.unlabelled(most)
         if not (latest or as_json):
-            click.echo("No sighting is waiting for a label.")
+            click.echo(f"No sighting is waiting for a label in {folder}.")
         for face in latest:
             name, seen = labels.roster.name_of(faces.taken_for(face)), faces.seen(face)
             if crops and (crop := faces.crop(face)):
@@ -94,7 +83,9 @@ def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
     from ..desk import Relabel, writer_of
     from ..labels.requests import request_of
 
-    with writer_of(state_of(config, state)) as give:
+    if not (folder := state_of(config, state)).is_dir():
+        raise FovealError(f"There is no state in {folder}: no camera has run there, and nobody is enrolled.")
+    with writer_of(folder) as give:
         return give(Relabel(request_of(keys)))[0]
 
 

@@ -94,12 +94,13 @@ def test_one_bad_file_is_reported_and_the_rest_are_seen(photo):
         ("run demo --config nowhere.toml", "nowhere.toml"),
         ("run demo --theory nowhere.pl", "nowhere.pl"),
         ("look nowhere.png --no-faces", "nowhere.png"),
-        ("forget Nobody", "Nobody is called Nobody"),
+        ("forget Nobody --state .", "Nobody is called Nobody"),
+        ("forget Nobody --state mistyped", "no state in mistyped"),
         ("why 1234", "No camera is running"),
     ],
 )
-def test_a_mistake_gets_one_line(line, cause):
-    done = foveal(*line.split(), check=False)
+def test_a_mistake_gets_one_line(line, cause, tmp_path):
+    done = foveal(*line.split(), check=False, cwd=tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
 

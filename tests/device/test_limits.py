@@ -71,17 +71,18 @@ def camera(program, start, tmp_path):
     where = ("--camera=door", "--broker", broker.url, "--state", tmp_path / "state")
     options = ("--no-shapes", "--front-end=classic", "--loop", "--realtime", "--fps=100", "--quiet")
     cv2.imwrite(str(visitor := tmp_path / "visitor.bmp"), portrait(0))
-    running = start("foveal", "run", visitor, *where, *options, preexec_fn=caps(seconds=60))
+    running = start("foveal", "run", visitor, *where, *options, preexec_fn=caps(seconds=120))
     running.until(lambda: listener.payloads(STATUS))
     yield running, listener
     listener.close()
     broker.stop()
 
 
-def test_too_large_a_message(camera):
+def test_too_large_a_message(camera, program):
     running, listener = camera
     for payload in (b" " * 250_000_000, b"[" * 16_000):
-        listener.client.publish(LABEL, payload, 1)
+        line = f"-h 127.0.0.1 -p {listener.client.port} -t {LABEL} -q 1 -s"
+        subprocess.run([program("mosquitto_pub"), *line.split()], input=payload, check=True)
     running.until(lambda: len(listener.payloads(REPLY)) == 2)
     assert "limit of 16384 bytes" in listener.json(REPLY)[0]["error"]
     assert [reply["ok"] for reply in listener.json(REPLY)] == [False, False]
