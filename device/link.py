@@ -45,8 +45,7 @@ class Connection:
     """One stay with the broker. Nothing queued in it outlives it, so nothing stale is sent later."""
 
     def __init__(self, client: Client, number: int) -> None:
-        self.client, self.number = client, number
-        self.lost = threading.Event()
+        self.client, self.number, self.lost = client, number, client.lost
 
     def publish(
         self, to: str, payload: bytes, retain: bool = False, qos: int = 1
@@ -139,19 +138,16 @@ class Link:
                 self._begin(connection)
 
         client.on_connect = connected
-        client.on_disconnect = lambda *_: connection.lost.set()
         client.on_message = lambda _client, _data, message: self._receive(connection, message)
         client.username_pw_set(self.address.username, self.address.password)
         if self.address.tls:
             client.tls_set_context(self.address.tls)
         client.will_set(topic(self.name, STATUS), OFFLINE, qos=1, retain=True)
         client.connect(self.address.host, self.address.port, KEEPALIVE_SECONDS)
-        client.loop_start()
-        connection.lost.wait()
+        client.attend()
         self.connection = None
-        client.loop_stop()
         # The callbacks refer back to the client. Without them its sockets close now, not at some collection.
-        client.on_connect = client.on_disconnect = client.on_message = None
+        client.on_connect = client.on_message = None
         return reasons[-1]
 
     def _begin(self, connection: Connection) -> None:

@@ -1,10 +1,12 @@
-"""paho's client, made quick with small messages and frugal with oversized ones."""
+"""paho's client, mended where an unattended board needs it."""
 
 import socket
+import threading
+from contextlib import suppress
 from typing import Any
 
 import paho.mqtt.client as mqtt
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from .protocol.messages import MAX_MESSAGE_BYTES
 
@@ -26,6 +28,21 @@ class Client(mqtt.Client):
         )
         self.max_queued_messages_set(MAX_UNSENT)
         self.on_socket_open = _send_at_once
+        self.lost = threading.Event()
+
+    def attend(self) -> None:
+        """Runs the network thread until the connection ends or `lost` is set."""
+        self.loop_start()
+        self.lost.wait()
+        with suppress(AttributeError):  # paho forgets its thread as that ends, even while this is to join it
+            self.loop_stop()
+
+    def loop_forever(self, timeout: float = 1.0, retry_first_connection: bool = False) -> MQTTErrorCode:
+        """The network thread. paho would go on claiming a connection whose thread an exception has ended."""
+        try:
+            return super().loop_forever(timeout, retry_first_connection)
+        finally:
+            self.lost.set()
 
     def _sock_recv(self, bufsize: int) -> bytes:
         """Drops the rest of an oversized message as it arrives, for which paho has no public way.
