@@ -7,7 +7,8 @@ from typing import Any
 from ..errors import FovealError
 from . import machine
 from .library import AGGREGATES, FUNCTIONS, LIBRARY, TESTS, Answers, Primitive, Row, make_list
-from .machine import Applied, Branch, Call, Match, Rule, Source, Step, Value, Variable, number
+from .machine import Branch, Call, Match, Rule, Source, Step
+from .operands import Applied, ListPattern, Value, Variable, number, same
 from .terms import CONTROL, Clause, Compound, Key, Term, Var, calls, conjuncts, show, show_atom, variables
 
 MAX_STEPS = 200_000  # in a whole compiled program
@@ -93,7 +94,9 @@ class Program:
         variant = key, known, counted
         if variant not in self._sources:
             if key in self.primitives:
-                source = Source(self.primitives[key].answers)
+                primitive = self.primitives[key]
+                searches = not (all(known) or primitive.needs)
+                source = (machine.Search if searches else Source)(primitive.answers)
             elif all(_is_plain_fact(clause) for clause in self.definitions[key]):
                 source = Source(_indexed([clause.head.args for clause in self.definitions[key]], known))
             else:
@@ -132,7 +135,7 @@ def _indexed(rows: list[Row], known: tuple[bool, ...]) -> Answers:
 
 
 def _could_match(row: Row, args: Row) -> bool:
-    return all(arg is None or machine.same(arg, value) for arg, value in zip(args, row, strict=True))
+    return all(arg is None or same(arg, value) for arg, value in zip(args, row, strict=True))
 
 
 class _ClauseCompiler:
@@ -177,7 +180,7 @@ class _ClauseCompiler:
 
     def pattern(self, term: Term) -> Value:
         if type(term) is Compound:
-            return machine.ListPattern([self.pattern(part) for part in self.list_parts(term)])
+            return ListPattern([self.pattern(part) for part in self.list_parts(term)])
         if type(term) is Var and term not in self.bound:
             if term in self.unsure:
                 raise self.error(f"{show(term)} gets a value on only one side of a ';'")
@@ -235,7 +238,7 @@ class _ClauseCompiler:
             return machine.Compare(TESTS[goal.name], self.arithmetic(left), self.arithmetic(right))
         if goal.name in IDENTITY:
             return Match(
-                Applied(machine.same, [self.value(left), self.value(right)]), Value(IDENTITY[goal.name])
+                Applied(same, [self.value(left), self.value(right)]), Value(IDENTITY[goal.name])
             )
         if goal.name == "is":
             return Match(Applied(number, [self.arithmetic(right)]), self.pattern(left))
@@ -291,5 +294,5 @@ class _ClauseCompiler:
         last.then(machine.Keep(kept, place, False))
         self.bound, self.unsure, self.counted = before
         gather = machine.Gather(start, place)
-        result = machine.ListPattern([self.pattern(goal.args[2]), Value(())])
+        result = ListPattern([self.pattern(goal.args[2]), Value(())])
         return gather, gather.then(Match(Applied(AGGREGATES[kind], [Variable(place, False)]), result))

@@ -1,8 +1,7 @@
 # cython: language_level=3, binding=False, infer_types=True
 # mypy: disable-error-code="import-not-found, no-any-return"
-"""The measurements behind the primitives: of one shape, and between two. Angles are in degrees."""
+"""The measurements of one shape that lie behind the primitives. Angles are in degrees."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import cython
@@ -16,10 +15,9 @@ if not cython.compiled:  # the .pxd file says what these are to the compiler
     Table: TypeAlias = Any
 
 DEGREES = cython.declare(cython.double, 57.29577951308232)
-TINY = cython.declare(cython.double, 1e-9)
+TINY = 1e-9
 PARALLEL = cython.declare(cython.double, 0.105)  # the sine of 6 degrees
 EQUAL = cython.declare(cython.double, 0.06)  # the share by which equal sides may differ
-LARGER = cython.declare(cython.double, 1.1)  # the ratio of sizes at which a difference is plain to see
 ROUND_POINTS = cython.declare(cython.int, 32)  # in the outline that stands for an ellipse
 
 
@@ -29,32 +27,11 @@ def _deviation(total: cython.double, squares: cython.double, count: cython.Py_ss
     return sqrt(max(squares / count - mean * mean, 0.0))
 
 
-@cython.final
-@cython.cclass
 class Figure:
     """A shape as theories see it. A measure that it lacks, such as an ellipse's `sides`, is None."""
 
-    _shape: Any
-    number = cython.declare(cython.int, visibility="readonly")
-    is_polygon = cython.declare(cython.bint, visibility="readonly")
-    sides = cython.declare(object, visibility="readonly")
-    dents = cython.declare(object, visibility="readonly")
-    angles = cython.declare(object, visibility="readonly")
-    angle_deviation = cython.declare(object, visibility="readonly")
-    side_deviation = cython.declare(object, visibility="readonly")
-    irregularity = cython.declare(object, visibility="readonly")
-    size = cython.declare(cython.double, visibility="readonly")
-    x = cython.declare(cython.double, visibility="readonly")
-    y = cython.declare(cython.double, visibility="readonly")
-    left: cython.double
-    right: cython.double
-    top: cython.double
-    bottom: cython.double
-    count: cython.Py_ssize_t
-    points: Points
-
     def __init__(self, shape: Any, number: int) -> None:
-        self._shape, self.number = shape, number
+        self.shape, self.number, self.colour = shape, number, shape.colour
         self.is_polygon = isinstance(shape, Polygon)
         self.points = np.asarray(shape.vertices, float) if self.is_polygon else _outline(shape)
         self.count = self.points.shape[0]
@@ -67,12 +44,10 @@ class Figure:
     def __repr__(self) -> str:
         return f"s{self.number}"
 
-    @cython.cfunc
     def at(self, index: cython.Py_ssize_t) -> tuple[cython.double, cython.double]:
         index = index if index < self.count else 0
         return self.points[index, 0], self.points[index, 1]
 
-    @cython.cfunc
     def side(self, index: cython.Py_ssize_t) -> tuple[cython.double, cython.double, cython.double]:
         """The direction of a side, and its length."""
         ax, ay = self.at(index)
@@ -80,7 +55,6 @@ class Figure:
         length: cython.double = max(sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay)), TINY)
         return (bx - ax) / length, (by - ay) / length, length
 
-    @cython.cfunc
     def _locate(self) -> cython.double:
         """Sets the box, centre and size. Returns 1 if the outline runs clockwise, else -1."""
         twice: cython.double = 0.0
@@ -99,7 +73,6 @@ class Figure:
         self.x, self.y = (x / (3 * twice), y / (3 * twice)) if self.size > TINY else self.at(0)
         return 1.0 if twice >= 0 else -1.0
 
-    @cython.cfunc
     def _measure_corners(self, turning: cython.double) -> None:
         angle_sum: cython.double = 0.0
         angle_squares: cython.double = 0.0
@@ -123,16 +96,8 @@ class Figure:
         self.irregularity = max(of_angles / DEGREES, of_sides)
 
     @property
-    def shape(self) -> Any:
-        return self._shape
-
-    @property
-    def colour(self) -> str:
-        return self._shape.colour
-
-    @property
     def is_outline(self) -> bool:
-        return bool(self._shape.stroke)
+        return bool(self.shape.stroke)
 
     @property
     def is_ellipse(self) -> bool:
@@ -169,7 +134,7 @@ class Figure:
     def tilt(self) -> Any:
         """How far from level the most level side is, or an ellipse's long axis."""
         if not self.is_polygon:
-            return abs((float(self._shape.angle) + 90) % 180 - 90)
+            return abs((float(self.shape.angle) + 90) % 180 - 90)
         least: cython.double = 90.0
         for index in range(self.count):
             ux, uy, _ = self.side(index)
@@ -218,23 +183,6 @@ class Figure:
             found.append((len(corners), max(min(detours), found[len(found) - 1][1])))
         return found
 
-    @cython.cfunc
-    def depth_of(self, x: cython.double, y: cython.double) -> cython.double:
-        """How far a point is inside the outline; negative outside."""
-        nearest: cython.double = 1e30
-        within: cython.bint = False
-        for index in range(self.count):
-            ax, ay = self.at(index)
-            bx, by = self.at(index + 1)
-            dx, dy = bx - ax, by - ay
-            along: cython.double = ((x - ax) * dx + (y - ay) * dy) / max(dx * dx + dy * dy, TINY)
-            along = min(max(along, 0.0), 1.0)
-            ex, ey = ax + along * dx - x, ay + along * dy - y
-            nearest = min(nearest, ex * ex + ey * ey)
-            if (ay > y) != (by > y) and x < ax + (y - ay) * dx / dy:
-                within = not within
-        return sqrt(nearest) if within else -sqrt(nearest)
-
 
 @cython.cfunc
 def _outline(ellipse: Any) -> Any:
@@ -260,159 +208,3 @@ def figures_of(shapes: Shapes) -> list[Figure]:
         if not shape.cut:
             figures.append(Figure(shape, len(figures) + 1))
     return figures
-
-
-@cython.cfunc
-def _slack(a: Figure, b: Figure) -> cython.double:
-    """The gap, in pixels, that still counts as none."""
-    return max(3.0, 0.08 * min(a.size, b.size))
-
-
-@cython.cfunc
-def _within_reach(a: Figure, b: Figure, reach: cython.double) -> cython.bint:
-    """Whether two shapes overlap or come within some pixels of each other, neither being inside the other."""
-    if max(a.left - b.right, b.left - a.right, a.top - b.bottom, b.top - a.bottom) > reach:
-        return False
-    return not _nested(a, b) and (_reaches(a, b, reach) or _reaches(b, a, reach) or _cross(a, b))
-
-
-@cython.cfunc
-def _reaches(a: Figure, b: Figure, reach: cython.double) -> cython.bint:
-    for index in range(a.count):
-        x, y = a.at(index)
-        if b.depth_of(x, y) >= -reach:
-            return True
-    return False
-
-
-@cython.cfunc
-def _cross(a: Figure, b: Figure) -> cython.bint:
-    for first in range(a.count):
-        px, py = a.at(first)
-        ux, uy, length = a.side(first)
-        for second in range(b.count):
-            qx, qy = b.at(second)
-            rx, ry = b.at(second + 1)
-            before, after = ux * (qy - py) - uy * (qx - px), ux * (ry - py) - uy * (rx - px)
-            if before * after < 0:
-                share: cython.double = before / (before - after)
-                along: cython.double = ux * (qx + share * (rx - qx) - px) + uy * (qy + share * (ry - qy) - py)
-                if 0 <= along <= length:
-                    return True
-    return False
-
-
-@cython.cfunc
-def _nested(a: Figure, b: Figure) -> cython.bint:
-    return inside(a, b) or inside(b, a)
-
-
-@cython.ccall
-def inside(a: Figure, b: Figure) -> cython.bint:
-    slack: cython.double = _slack(a, b) / 2
-    if (
-        a.size >= b.size
-        or max(b.left - a.left, a.right - b.right, b.top - a.top, a.bottom - b.bottom) > slack
-    ):
-        return False
-    for index in range(a.count):
-        ax, ay = a.at(index)
-        bx, by = a.at(index + 1)
-        if b.depth_of(ax, ay) < -slack or b.depth_of((ax + bx) / 2, (ay + by) / 2) < -slack:
-            return False
-    return True
-
-
-@cython.ccall
-def touching(a: Figure, b: Figure) -> cython.bint:
-    return _within_reach(a, b, _slack(a, b))
-
-
-@cython.ccall
-def close_to(a: Figure, b: Figure) -> cython.bint:
-    return _within_reach(a, b, max(min(a.size, b.size) / 2, _slack(a, b)))
-
-
-@cython.ccall
-def above(a: Figure, b: Figure) -> cython.bint:
-    return a.y < b.top and b.y > a.bottom
-
-
-@cython.ccall
-def left_of(a: Figure, b: Figure) -> cython.bint:
-    return a.x < b.left and b.x > a.right
-
-
-@cython.ccall
-def over(a: Figure, b: Figure) -> cython.bint:
-    return above(a, b) and (b.left <= a.x <= b.right or a.left <= b.x <= a.right)
-
-
-@cython.ccall
-def on(a: Figure, b: Figure) -> cython.bint:
-    return over(a, b) and touching(a, b)
-
-
-@cython.ccall
-def beside(a: Figure, b: Figure) -> cython.bint:
-    return (left_of(a, b) or left_of(b, a)) and not (above(a, b) or above(b, a))
-
-
-@cython.ccall
-def larger(a: Figure, b: Figure) -> cython.bint:
-    return a.size > LARGER * b.size
-
-
-@cython.ccall
-def same_shape(a: Figure, b: Figure) -> cython.bint:
-    return a.sides == b.sides
-
-
-@cython.ccall
-def same_colour(a: Figure, b: Figure) -> cython.bint:
-    return a._shape.colour == b._shape.colour
-
-
-@cython.cfunc
-def _candidates(world: list[Figure], given: object) -> Any:
-    """The shapes that an argument could be."""
-    return world if given is None else (given,) if type(given) is Figure else ()
-
-
-@cython.cclass
-class Answers:
-    """Turns a function of one shape, or of two, into the answers of a primitive."""
-
-    function: Any
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-
-    def flag(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        return [(figure,) for figure in _candidates(world, args[0]) if self.function(figure)]
-
-    def one(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        rows = []
-        for figure in _candidates(world, args[0]):
-            value = self.function(figure)
-            if value is not None:
-                rows.append((figure, value))
-        return rows
-
-    def each(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        return [(f, value) for f in _candidates(world, args[0]) for value in self.function(f) or ()]
-
-    def rows(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        return [(figure, *row) for figure in _candidates(world, args[0]) for row in self.function(figure)]
-
-    def pairs(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        seconds = _candidates(world, args[1])
-        return [
-            (a, b) for a in _candidates(world, args[0]) for b in seconds if a is not b and self.function(a, b)
-        ]
-
-    def pairs_reversed(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        seconds = _candidates(world, args[1])
-        return [
-            (a, b) for a in _candidates(world, args[0]) for b in seconds if a is not b and self.function(b, a)
-        ]

@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 from .compiler import IDENTITY, SPECIAL, Program, aggregation
 from .library import AGGREGATES, FUNCTIONS, TESTS, Row, make_list
-from .machine import RunawayError, number, same
+from .machine import RunawayError
+from .operands import number, same
 from .terms import Clause, Compound, Key, Term, Var, conjuncts, variables
 
 MAX_GOALS = 1_000_000

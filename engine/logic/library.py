@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from .machine import near, number
+from .operands import near, number
 from .parser import MAX_NUMBER
 from .terms import Key, show
 

@@ -1,5 +1,5 @@
 # cython: language_level=3, binding=False, infer_types=True
-# mypy: disable-error-code="no-any-return"
+# mypy: disable-error-code="import-not-found, no-any-return"
 """What a theory is compiled into: chains of steps that work on a frame of values.
 
 The compiler knows which variables have values at each goal, so there is no unification and nothing to undo.
@@ -12,12 +12,12 @@ from collections.abc import Callable
 from typing import Any
 
 import cython
+from cython.cimports.foveal.engine.logic.operands import Value, get_all, match_all, number, typed
 
 from ..errors import FovealError
-from .terms import show
 
 MAX_DEPTH = 200  # of calls within calls
-MAX_WORK = 10_000_000  # solutions tried for one picture
+MAX_WORK = cython.declare(cython.long, 10_000_000)  # steps for one picture
 _RUNNING = object()
 
 
@@ -25,49 +25,13 @@ class RunawayError(FovealError):
     """A theory recursed or searched without end."""
 
 
-@cython.cfunc
-@cython.inline
-def _same(a: object, b: object) -> cython.bint:
-    if a is b:
-        return True
-    if type(a) is not type(b) or a != b:
-        return False
-    return type(a) is not tuple or _typed(a) == _typed(b)
-
-
-@cython.cfunc
-def _typed(value: object) -> object:
-    """A stand-in under which 2 and 2.0 differ, as they do in Prolog."""
-    if type(value) is float:
-        return (None, value)
-    if type(value) is tuple:
-        return tuple([_typed(item) for item in value])
-    return value
-
-
-@cython.ccall
-def number(value: Any) -> Any:
-    """A value that is about to be used in arithmetic."""
-    if type(value) is float or type(value) is int:
-        return value
-    raise ValueError(f"{show(value)[:40]} is not a number")
-
-
-def near(_: object, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-    return [args] if abs(number(args[0]) - number(args[1])) <= number(args[2]) else []
-
-
-def same(a: object, b: object) -> bool:
-    """Whether two values unify."""
-    return bool(_same(a, b))
-
-
+@cython.final
 @cython.cclass
 class Run:
     """One world, such as a picture, and the answers worked out for it so far."""
 
     world = cython.declare(object, visibility="readonly")
-    work = cython.declare(cython.long, visibility="public")
+    work: cython.long
     depth: cython.int
     known: dict[Any, Any]
 
@@ -77,102 +41,11 @@ class Run:
         self.work = 0
         self.depth = 0
 
-
-@cython.cclass
-class Value:
-    """A constant, and the base of all that can be read from a frame or matched against a value."""
-
-    constant: object
-
-    def __init__(self, constant: object) -> None:
-        self.constant = constant
-
     @cython.cfunc
-    def get(self, frame: list[Any]) -> object:
-        return self.constant
-
-    @cython.cfunc
-    def match(self, value: object, frame: list[Any]) -> cython.bint:
-        return _same(self.get(frame), value)
-
-
-@cython.cclass
-class Variable(Value):
-    """A place in the frame. Matching a `fresh` one gives it its value."""
-
-    place: cython.Py_ssize_t
-    fresh: cython.bint
-
-    def __init__(self, place: int, fresh: bool) -> None:
-        self.place = place
-        self.fresh = fresh
-
-    @cython.cfunc
-    def get(self, frame: list[Any]) -> object:
-        return frame[self.place]
-
-    @cython.cfunc
-    def match(self, value: object, frame: list[Any]) -> cython.bint:
-        if self.fresh:
-            frame[self.place] = value
-            return True
-        return _same(frame[self.place], value)
-
-
-@cython.cclass
-class Applied(Value):
-    """A function of other values."""
-
-    function: Any
-    parts: list[Value]
-
-    def __init__(self, function: Callable[..., object], parts: list[Value]) -> None:
-        self.function = function
-        self.parts = parts
-
-    @cython.cfunc
-    def get(self, frame: list[Any]) -> object:
-        return self.function(*_get_all(self.parts, frame))
-
-
-@cython.cclass
-class ListPattern(Value):
-    """`[A, B | Tail]`, to be matched. `parts` ends with the tail."""
-
-    parts: list[Value]
-
-    def __init__(self, parts: list[Value]) -> None:
-        self.parts = parts
-
-    @cython.cfunc
-    def match(self, value: object, frame: list[Any]) -> cython.bint:
-        count = len(self.parts) - 1
-        if type(value) is not tuple or len(value) < count:
-            return False
-        return _match_all(self.parts, (*value[:count], value[count:]), frame)
-
-
-@cython.cfunc
-def _get_all(parts: list[Value], frame: list[Any]) -> tuple[Any, ...]:
-    first: Value
-    second: Value
-    if len(parts) == 1:
-        first = parts[0]
-        return (first.get(frame),)
-    if len(parts) == 2:
-        first, second = parts[0], parts[1]
-        return (first.get(frame), second.get(frame))
-    return tuple([first.get(frame) for first in parts])
-
-
-@cython.cfunc
-def _match_all(parts: list[Value], values: tuple[Any, ...], frame: list[Any]) -> cython.bint:
-    part: Value
-    for index in range(len(parts)):
-        part = parts[index]
-        if not part.match(values[index], frame):
-            return False
-    return True
+    def spend(self, where: str) -> None:
+        self.work += 1
+        if self.work > MAX_WORK:
+            raise RunawayError(f"{where}: the search passed the limit of {MAX_WORK:,} steps.")
 
 
 @cython.cclass
@@ -205,12 +78,26 @@ class Source:
 
     @cython.ccall
     def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        return self.function(run.world, args)
+        rows: list[tuple[Any, ...]] = self.function(run.world, args)
+        run.work += len(rows)
+        return rows
 
     @cython.cfunc
     def holds(self, run: Run, args: tuple[Any, ...], scratch: list[Any]) -> cython.bint:
         """For a question that is asked only once, with every argument known."""
         return len(self.answers(run, args)) > 0
+
+
+@cython.cclass
+class Search(Source):
+    """A primitive that has to look through the whole world, and so does it once a run for each question."""
+
+    @cython.ccall
+    def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        rows = run.known.get((self, args))
+        if rows is None:
+            rows = run.known[self, args] = Source.answers(self, run, args)
+        return rows
 
 
 @cython.final
@@ -231,7 +118,7 @@ class Rule:
         frame: list[Any] = [None] * self.size
         frame[0] = found
         try:
-            return _match_all(self.head, args, frame) and self.first.go(frame, run)
+            return match_all(self.head, args, frame) and self.first.go(frame, run)
         except (ArithmeticError, ValueError) as error:
             raise FovealError(f"{self.where}: {error}.") from None
 
@@ -251,7 +138,7 @@ class Procedure(Source):
     def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
         rule: Rule
         found: list[tuple[Any, ...]]
-        key = (self, _typed(args[0] if len(args) == 1 else args))
+        key = (self, typed(args[0] if len(args) == 1 else args))
         known = run.known.get(key)
         if known is _RUNNING or run.depth >= MAX_DEPTH:
             how = "calls itself with the same arguments" if known else f"goes over {MAX_DEPTH} calls deep"
@@ -266,7 +153,7 @@ class Procedure(Source):
                 break
         run.depth -= 1
         if self.distinct and len(found) > 1:
-            found = list({_typed(row): row for row in found}.values())
+            found = list({typed(row): row for row in found}.values())
         run.known[key] = found
         return found
 
@@ -293,17 +180,13 @@ class Call(Step):
 
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
-        rows = self.source.answers(run, _get_all(self.inputs, frame))
-        run.work += 1 + len(rows)
-        if run.work > _max_work:
-            raise RunawayError(f"{self.where}: the search passed the limit of {MAX_WORK:,} steps.")
-        for row in rows:  # noqa: SIM110 (a generator would cost more than the whole step)
-            if _match_all(self.patterns, row, frame) and self.next.go(frame, run):
+        rows = self.source.answers(run, get_all(self.inputs, frame))
+        run.spend(self.where)
+        for row in rows:
+            run.spend(self.where)
+            if match_all(self.patterns, row, frame) and self.next.go(frame, run):
                 return True
         return False
-
-
-_max_work = cython.declare(cython.long, MAX_WORK)
 
 
 @cython.cclass
@@ -357,9 +240,8 @@ class Compare(Step):
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
         run.work += 1
-        return self.test(number(self.left.get(frame)), number(self.right.get(frame))) and self.next.go(
-            frame, run
-        )
+        left, right = number(self.left.get(frame)), number(self.right.get(frame))
+        return self.test(left, right) and self.next.go(frame, run)
 
 
 @cython.cclass
@@ -376,9 +258,7 @@ class Branch(Step):
 
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
-        run.work += 1
-        if run.work > _max_work:
-            raise RunawayError(f"{self.where}: the search passed the limit of {MAX_WORK:,} steps.")
+        run.spend(self.where)
         if self.condition is None:
             if self.left.go(frame, run):
                 return True
@@ -401,7 +281,7 @@ class Keep(Step):
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
         rows: list[Any] = frame[self.place]
-        rows.append(_get_all(self.parts, frame))
+        rows.append(get_all(self.parts, frame))
         run.work += 10  # a kept row takes memory as well as time
         return self.enough
 

@@ -3,9 +3,10 @@
 from operator import attrgetter
 
 from ..shapes.values import Shapes
-from . import geometry
-from .geometry import Answers, Figure, figures_of
+from . import relations
+from .geometry import Figure, figures_of
 from .library import PORTABLE, Primitive
+from .relations import Answers
 from .terms import Compound, Key, show
 
 
@@ -49,23 +50,23 @@ PROPERTIES: dict[Key, Primitive] = {
     ("in_zone", 2): Primitive(_of("shape.zones").each, "{0} is in the zone {1}"),
 }
 RELATIONS: dict[Key, Primitive] = {
-    ("contains", 2): Primitive(Answers(geometry.inside).pairs_reversed, "{0} contains {1}"),
-    ("inside", 2): Primitive(Answers(geometry.inside).pairs, "{0} is inside {1}"),
-    ("supports", 2): Primitive(Answers(geometry.on).pairs_reversed, "{0} has {1} on top of it"),
-    ("on", 2): Primitive(Answers(geometry.on).pairs, "{0} is on {1}"),
-    ("touching", 2): Primitive(Answers(geometry.touching).pairs, "{0} is touching {1}"),
-    ("close_to", 2): Primitive(Answers(geometry.close_to).pairs, "{0} is close to {1}"),
-    ("over", 2): Primitive(Answers(geometry.over).pairs, "{0} is straight above {1}"),
-    ("under", 2): Primitive(Answers(geometry.over).pairs_reversed, "{0} is straight below {1}"),
-    ("above", 2): Primitive(Answers(geometry.above).pairs, "{0} is above {1}"),
-    ("below", 2): Primitive(Answers(geometry.above).pairs_reversed, "{0} is below {1}"),
-    ("beside", 2): Primitive(Answers(geometry.beside).pairs, "{0} is beside {1}"),
-    ("left_of", 2): Primitive(Answers(geometry.left_of).pairs, "{0} is left of {1}"),
-    ("right_of", 2): Primitive(Answers(geometry.left_of).pairs_reversed, "{0} is right of {1}"),
-    ("same_shape", 2): Primitive(Answers(geometry.same_shape).pairs, "{0} is the same shape as {1}"),
-    ("same_colour", 2): Primitive(Answers(geometry.same_colour).pairs, "{0} is the same colour as {1}"),
-    ("larger", 2): Primitive(Answers(geometry.larger).pairs, "{0} is larger than {1}"),
-    ("smaller", 2): Primitive(Answers(geometry.larger).pairs_reversed, "{0} is smaller than {1}"),
+    ("contains", 2): Primitive(Answers(relations.inside).pairs_reversed, "{0} contains {1}"),
+    ("inside", 2): Primitive(Answers(relations.inside).pairs, "{0} is inside {1}"),
+    ("supports", 2): Primitive(Answers(relations.on).pairs_reversed, "{0} has {1} on top of it"),
+    ("on", 2): Primitive(Answers(relations.on).pairs, "{0} is on {1}"),
+    ("touching", 2): Primitive(Answers(relations.touching).pairs, "{0} is touching {1}"),
+    ("close_to", 2): Primitive(Answers(relations.close_to).pairs, "{0} is close to {1}"),
+    ("over", 2): Primitive(Answers(relations.over).pairs, "{0} is straight above {1}"),
+    ("under", 2): Primitive(Answers(relations.over).pairs_reversed, "{0} is straight below {1}"),
+    ("above", 2): Primitive(Answers(relations.above).pairs, "{0} is above {1}"),
+    ("below", 2): Primitive(Answers(relations.above).pairs_reversed, "{0} is below {1}"),
+    ("beside", 2): Primitive(Answers(relations.beside).pairs, "{0} is beside {1}"),
+    ("left_of", 2): Primitive(Answers(relations.left_of).pairs, "{0} is left of {1}"),
+    ("right_of", 2): Primitive(Answers(relations.left_of).pairs_reversed, "{0} is right of {1}"),
+    ("same_shape", 2): Primitive(Answers(relations.same_shape).pairs, "{0} is the same shape as {1}"),
+    ("same_colour", 2): Primitive(Answers(relations.same_colour).pairs, "{0} is the same colour as {1}"),
+    ("larger", 2): Primitive(Answers(relations.larger).pairs, "{0} is larger than {1}"),
+    ("smaller", 2): Primitive(Answers(relations.larger).pairs_reversed, "{0} is smaller than {1}"),
     ("other", 2): Primitive(Answers(lambda a, b: True).pairs, "{0} is a shape other than {1}"),
 }
 PRIMITIVES = PROPERTIES | RELATIONS
