@@ -18,6 +18,8 @@ from ..errors import FovealError
 
 MAX_DEPTH = 200  # of calls within calls
 MAX_WORK = cython.declare(cython.long, 10_000_000)  # steps for one picture
+KEEPING = cython.declare(cython.long, 10)  # steps charged for keeping a row, which bounds memory too
+MOMENT = cython.declare(cython.long, 5000)  # steps between the learner's looks at its clock
 _RUNNING = object()
 
 
@@ -42,10 +44,20 @@ class Run:
         self.depth = 0
 
     @cython.cfunc
-    def spend(self, where: str) -> None:
-        self.work += 1
+    def spend(self, steps: cython.long, where: str) -> None:
+        self.work += steps
         if self.work > MAX_WORK:
             raise RunawayError(f"{where}: the search passed the limit of {MAX_WORK:,} steps.")
+
+
+@cython.cfunc
+def _weight(row: tuple[Any, ...]) -> cython.long:
+    """The steps that it takes to handle some values."""
+    steps: cython.long = 1
+    for value in row:
+        if type(value) is tuple:
+            steps += len(value)
+    return steps
 
 
 @cython.cclass
@@ -97,6 +109,7 @@ class Search(Source):
         rows = run.known.get((self, args))
         if rows is None:
             rows = run.known[self, args] = Source.answers(self, run, args)
+            run.work += KEEPING
         return rows
 
 
@@ -115,6 +128,7 @@ class Rule:
 
     @cython.ccall
     def solve(self, run: Run, args: tuple[Any, ...], found: list[tuple[Any, ...]]) -> cython.bint:
+        run.spend(_weight(args), self.where)
         frame: list[Any] = [None] * self.size
         frame[0] = found
         try:
@@ -148,6 +162,7 @@ class Procedure(Source):
         found = []
         run.known[key] = _RUNNING
         run.depth += 1
+        run.work += 2 * KEEPING
         for rule in self.rules:
             if rule.solve(run, args, found):
                 break
@@ -180,10 +195,11 @@ class Call(Step):
 
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
-        rows = self.source.answers(run, get_all(self.inputs, frame))
-        run.spend(self.where)
+        args = get_all(self.inputs, frame)
+        run.spend(_weight(args), self.where)
+        rows = self.source.answers(run, args)
         for row in rows:
-            run.spend(self.where)
+            run.spend(1, self.where)
             if match_all(self.patterns, row, frame) and self.next.go(frame, run):
                 return True
         return False
@@ -258,7 +274,7 @@ class Branch(Step):
 
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
-        run.spend(self.where)
+        run.spend(1, self.where)
         if self.condition is None:
             if self.left.go(frame, run):
                 return True
@@ -281,8 +297,9 @@ class Keep(Step):
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
         rows: list[Any] = frame[self.place]
-        rows.append(get_all(self.parts, frame))
-        run.work += 10  # a kept row takes memory as well as time
+        row = get_all(self.parts, frame)
+        rows.append(row)
+        run.work += KEEPING + _weight(row)
         return self.enough
 
 
@@ -314,13 +331,17 @@ def holding(run: Run, predicates: list[tuple[str, Source]], args: tuple[Any, ...
     return names
 
 
-def solve_each(rule: Rule, cases: list[tuple[Run, tuple[Any, ...]]]) -> tuple[list[int], list[Any]]:
-    """All of a rule's answers for many cases: the index of each answer's case, and the answers."""
+def solve_some(rule: Rule, cases: list[Any], start: cython.Py_ssize_t) -> tuple[int, list[int], list[Any]]:
+    """A rule's answers for a moment's worth of cases, each a run and arguments, from `start` on.
+
+    Returns the index of the next case, that of each answer's case, and the answers.
+    """
     run: Run
     owners: list[int] = []
     found: list[tuple[Any, ...]] = []
-    for index in range(len(cases)):
-        run, args = cases[index]
+    work: cython.long = 0
+    while start < len(cases) and work < MOMENT:
+        run, args = cases[start]
         run.work = 0
         try:
             rule.solve(run, args, found)
@@ -329,5 +350,6 @@ def solve_each(rule: Rule, cases: list[tuple[Run, tuple[Any, ...]]]) -> tuple[li
             run.depth = 0
             raise
         for _ in range(len(found) - len(owners)):
-            owners.append(index)
-    return owners, found
+            owners.append(start)
+        start, work = start + 1, work + run.work + 1
+    return start, owners, found

@@ -6,7 +6,7 @@ the questions that the examples can lead to, and runs each instance once over al
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -16,8 +16,9 @@ from msgspec import Struct
 
 from ...errors import FovealError
 from ..library import Row
-from ..machine import Rule, Run, solve_each
+from ..machine import Run
 from ..terms import CONTROL, Compound, Key, Var, calls, substitute, variables
+from .answers import Answers
 from .metarules import Metarule, is_constant
 from .task import Clock, Task
 from .thresholds import Array, distances, least_by_owner, ranked
@@ -26,7 +27,6 @@ MAX_HOPS = 4  # from an example's arguments to the things that a rule describes
 # A relation with more than this, and more than MAX_FAN_OUT for each thing, is not followed.
 MAX_ANSWERS = 8000
 MAX_FAN_OUT = 3
-BATCH = 256  # questions between looks at the clock
 MAX_CONSTANTS = 40  # for one argument of a predicate
 CENTRES = 36  # tried for `near`, shared among the measures
 LEAST_CENTRES = 7
@@ -59,13 +59,6 @@ class Block(Struct, frozen=True):
     order: Array | None = None
 
 
-class _Query(Struct):
-    rule: Rule
-    asked: int = 0
-    owners: list[int] = []
-    rows: list[Row] = []
-
-
 class Catalogue:
     def __init__(self, task: Task, clock: Clock) -> None:
         self.task, self.clock = task, clock
@@ -76,7 +69,7 @@ class Catalogue:
         samples = ((key, self._sample(key)) for key in task.predicates)
         self._samples = {key: row for key, row in samples if row is not None}
         self._constants: dict[tuple[Key, int], Row] = {}
-        self._queries: dict[object, _Query] = {}
+        self._found: dict[object, Answers] = {}
         self._dense: set[Key] = set()
         self._blocks: dict[Metarule, Block] = {}
         asked = self.questions[task.target[1]]
@@ -97,12 +90,7 @@ class Catalogue:
         before = sum(map(len, self.questions.values()))
         for rule in self.metarules:
             if not rule.is_filter:
-                asked = list(self.questions[len(rule.head.args)])
-                for *_, owners, rows in self._answers(rule):
-                    for slot, opened in zip(rule.slots, _opened(rule, asked, owners, rows), strict=True):
-                        known = self.questions[len(slot.args)]
-                        for question in opened:
-                            known.setdefault(question, len(known))
+                self._proving(rule, grow=True)
         return sum(map(len, self.questions.values())) > before
 
     def block(self, rule: Metarule) -> Block:
@@ -113,76 +101,80 @@ class Catalogue:
         return self._blocks[rule]
 
     def _instances(self, rule: Metarule) -> Iterator[Instance]:
-        asked = list(self.questions[len(rule.head.args)])
-        for goals, bits, owners, rows in self._answers(rule):
-            if rule.threshold and not {type(row[-1]) for row in rows} <= {int, float}:
+        for goals, bits, answers in self._proving(rule, grow=False):
+            if not set(map(type, answers.values)) <= {int, float}:
                 continue
-            owner = np.array(owners)
+            owners, chosen = np.array(answers.owners), np.array(answers.chosen)
+            values = np.array(answers.values, float) if rule.threshold else np.zeros(len(owners))
             if rule.is_filter:
-                opens = np.repeat(owner[:, None], len(rule.slots), axis=1)
+                opens = np.repeat(owners[:, None], len(rule.slots), axis=1)
             else:
-                pairs = zip(rule.slots, _opened(rule, asked, owners, rows), strict=True)
-                opens = np.array([[self.questions[len(s.args)].get(q, -1) for q in qs] for s, qs in pairs]).T
-            values = np.array([row[-1] for row in rows], float) if rule.threshold else np.zeros(len(rows))
-            constants = _constants(rule)
-            groups = defaultdict(list)
-            for index in np.flatnonzero((opens >= 0).all(axis=1)).tolist():
-                groups[rows[index][: len(constants)]].append(index)
-            for choice, kept in sorted(groups.items(), key=lambda group: -len(group[1]))[: MAX_CONSTANTS * 4]:
-                chosen = dict(zip(constants, choice, strict=True))
-                if all(type(value) in (str, int) for value in choice):
-                    filled = tuple(substitute(goal, chosen) for goal in goals)
-                    yield Instance(filled, bits, owner[kept], opens[kept], values[kept])
+                opens = np.array(answers.opens).reshape(len(owners), -1)
+            usable = np.flatnonzero((opens >= 0).all(axis=1))
+            counts, choices = np.bincount(chosen[usable]), list(answers.choices)
+            for choice in np.argsort(-counts, kind="stable")[: MAX_CONSTANTS * 4].tolist():
+                if counts[choice] and all(type(value) in (str, int) for value in choices[choice]):
+                    kept = usable[chosen[usable] == choice]
+                    constants = dict(zip(_constants(rule), choices[choice], strict=True))
+                    filled = tuple(substitute(goal, constants) for goal in goals)
+                    yield Instance(filled, bits, owners[kept], opens[kept], values[kept])
 
-    def _answers(self, rule: Metarule) -> Iterator[tuple[tuple[Compound, ...], float, list[int], list[Row]]]:
-        """For each choice of predicates that proves anything: its goals, length, and answers by question."""
+    def _proving(self, rule: Metarule, grow: bool) -> list[tuple[tuple[Compound, ...], float, Answers]]:
+        """For each choice of predicates that proves anything: its goals, length and answers."""
         asked = list(self.questions[len(rule.head.args)])
         kinds = {var: {_kind(args[place]) for _, args in asked} for place, var in enumerate(rule.head.args)}
         # Goals that look for new things are costly, and say little, if there are too many to find.
         searches = any(var not in rule.head.args and not is_constant(var) for var in variables(*rule.fixed))
+        found = []
         for names in self._choices(rule, list(calls(rule.fixed)), {}, kinds) if asked else ():
             self.clock.check()
             keys = [(names[goal.name], len(goal.args)) for goal in calls(rule.fixed) if goal.name in names]
             if searches and not self._dense.isdisjoint(keys):
                 continue
             goals = tuple(substitute(goal, names) for goal in rule.fixed)
+            most = max(MAX_ANSWERS, MAX_FAN_OUT * len(asked)) if keys and not rule.is_filter else sys.maxsize
             with suppress(FovealError):  # the predicates cannot be called in this way
-                most = (
-                    max(MAX_ANSWERS, MAX_FAN_OUT * len(asked)) if keys and not rule.is_filter else sys.maxsize
-                )
-                query = self._run(rule, goals, asked, most)
-                if len(query.rows) > most:
+                answers = self._answers(rule, goals)
+                if not self._catch_up(answers, asked, grow, most):
                     self._dense.update(keys)
-                elif query.rows:
-                    bits = rule.bits + sum(self.task.predicates[key] for key in keys)
-                    yield goals, bits, query.owners, query.rows
+                    self._found = {key: kept for key, kept in self._found.items() if kept is not answers}
+                elif answers.owners:
+                    found.append((goals, rule.bits + sum(self.task.predicates[key] for key in keys), answers))
+        return found
 
-    def _run(
-        self, rule: Metarule, goals: tuple[Compound, ...], asked: list[tuple[Run, Row]], most: int
-    ) -> _Query:
-        """Brings the answers up to date with the questions, unless there are more than `most`."""
-        key = rule.head.args, goals, _outputs(rule)
-        if key not in self._queries:
+    def _answers(self, rule: Metarule, goals: tuple[Compound, ...]) -> Answers:
+        """Those found so far, which metarules with the same goals share."""
+        constants, slots = _constants(rule), () if rule.is_filter else rule.slots
+        outputs = (*constants, *variables(*slots), *(rule.threshold.args[:1] if rule.threshold else ()))
+        arities = [len(slot.args) for slot in slots]
+        key = rule.head.args, goals, outputs, *arities
+        if key not in self._found:
             ordered = [step for goal in goals for step in (*self._generators(goal), goal)]
-            self._queries[key] = _Query(self.task.background.query(key[0], ordered, key[2]))
-        query = self._queries[key]
-        while query.asked < len(asked) and len(query.rows) <= most:
+            query = self.task.background.query(rule.head.args, ordered, outputs)
+            self._found[key] = Answers(query, len(constants), arities)
+        return self._found[key]
+
+    def _catch_up(self, answers: Answers, asked: list[tuple[Run, Row]], grow: bool, most: int) -> bool:
+        """Answers the other questions. If that gives more than `most`, it opens none and returns False."""
+        before = {arity: len(known) for arity, known in self.questions.items()}
+        while answers.asked < len(asked) and len(answers.owners) <= most:
             self.clock.check()
-            batch = asked[query.asked : query.asked + BATCH]
-            owners, rows = solve_each(query.rule, batch)
-            query.owners += [query.asked + owner for owner in owners]
-            query.rows += rows
-            query.asked += len(batch)
-        return query
+            answers.extend(asked, self.questions, grow)
+        if len(answers.owners) <= most:
+            return True
+        for arity, known in self.questions.items():
+            while len(known) > before.get(arity, 0):
+                known.popitem()
+        return False
 
     def _all_answers(self, key: Key) -> Iterator[Row]:
         source = self.task.background.predicate(key, (False,) * key[1])
         for run in self._runs.values():
+            self.clock.check()
             yield from source.answers(Run(run.world), (None,) * key[1])
 
     def _sample(self, key: Key) -> Row | None:
         """One answer, to show the types of the arguments. It is all None if they cannot be found so."""
-        self.clock.check()
         try:
             return next(self._all_answers(key), None)
         except FovealError:
@@ -233,22 +225,6 @@ def _kind(value: Any) -> type:
 
 def _constants(rule: Metarule) -> list[Var]:
     return [variable for variable in dict.fromkeys(variables(*rule.fixed)) if is_constant(variable)]
-
-
-def _outputs(rule: Metarule) -> tuple[Var, ...]:
-    """The columns of an answer: the constants, each slot's arguments, then the measure."""
-    return (*_constants(rule), *variables(*rule.slots), *(rule.threshold.args[:1] if rule.threshold else ()))
-
-
-def _opened(
-    rule: Metarule, asked: Sequence[tuple[Run, Row]], owners: list[int], rows: list[Row]
-) -> Iterator[list[tuple[Run, Row]]]:
-    """For each slot, the question that each answer opens there."""
-    start = len(_constants(rule))
-    for slot in rule.slots:
-        end = start + len(slot.args)
-        yield [(asked[owner][0], row[start:end]) for owner, row in zip(owners, rows, strict=True)]
-        start = end
 
 
 def _tests(rule: Metarule, instances: list[Instance], count: int) -> Block:

@@ -1,6 +1,7 @@
 """Runs the searches on a task, then checks and tidies what they found."""
 
 import random
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct, structs
@@ -11,7 +12,8 @@ from .covering import cover
 from .task import Best, Clock, OutOfTimeError, Task
 from .thresholds import refit
 
-WINDOW = 128  # examples of each label that the search starts with
+GLIMPSE = 32  # examples of each label in a first try, which is enough if its theory fits all the rest
+WINDOW = 128  # of each label after that
 ROUNDS = 3
 
 
@@ -24,35 +26,41 @@ class Result(Struct, frozen=True):
 
 
 def induce(task: Task, clock: Clock) -> Result:
-    """The best theory found in time.
-
-    With many examples the search sees a sample, to which each round adds some that the theory got wrong.
-    """
-    shuffled = random.Random(0).sample(range(len(task.cases)), len(task.cases))
-    window = {
-        i
-        for label in (True, False)
-        for i in [i for i in shuffled if task.cases[i].positive == label][:WINDOW]
-    }
+    """The best theory found in time."""
     overall = Best(len(task.cases), Clock(clock.seconds, None))
     result = Result([], 0, [])
+    for attempt in _attempts(task, clock):
+        if overall.offer(attempt.clauses, attempt.bits, len(attempt.wrong)):
+            result = attempt
+        if not attempt.wrong or clock.expired:
+            break
+    head = Compound(task.target[0], tuple(Var(f"V{place}") for place in range(task.target[1])))
+    clauses = result.clauses or [Clause(head, (Compound("fail"),))]
+    return structs.replace(result, clauses=[tidy(clause) for clause in clauses])
+
+
+def _attempts(task: Task, clock: Clock) -> Iterator[Result]:
+    """With many examples the search sees a small sample, then a larger, then some that it got wrong too."""
+    shuffled = random.Random(0).sample(range(len(task.cases)), len(task.cases))
+    sides = [[i for i in shuffled if task.cases[i].positive == label] for label in (True, False)]
+    if len(task.cases) > 4 * GLIMPSE:
+        yield _attempt(task, {i for side in sides for i in side[:GLIMPSE]}, clock)
+    window = {i for side in sides for i in side[:WINDOW]}
     for _ in range(ROUNDS):
-        best = _search(structs.replace(task, cases=[task.cases[i] for i in sorted(window)]), clock)
-        clauses = refit(task, best.clauses)
-        wrong = [i for i, covered in enumerate(task.covered(clauses)) if covered != task.cases[i].positive]
-        if not overall.offer(clauses, best.bits, len(wrong)):
-            break
-        result = Result(clauses, best.bits, wrong)
-        unseen = set(wrong) - window
+        yield (result := _attempt(task, window, clock))
+        unseen = set(result.wrong) - window
         # Errors no commoner outside the window than in it are noise, which a second look will not cure.
-        expected = (len(wrong) - len(unseen)) * (len(task.cases) / len(window) - 1)
-        if len(unseen) <= 2 * expected or clock.expired:
-            break
+        expected = (len(result.wrong) - len(unseen)) * (len(task.cases) / len(window) - 1)
+        if len(unseen) <= 2 * expected:
+            return
         window.update([i for i in shuffled if i in unseen][: WINDOW // 4])
-    nothing = Clause(
-        Compound(task.target[0], tuple(Var(f"V{i}") for i in range(task.target[1]))), (Compound("fail"),)
-    )
-    return structs.replace(result, clauses=[tidy(clause) for clause in result.clauses or [nothing]])
+
+
+def _attempt(task: Task, window: set[int], clock: Clock) -> Result:
+    best = _search(structs.replace(task, cases=[task.cases[i] for i in sorted(window)]), clock)
+    clauses = refit(task, best.clauses)
+    wrong = [i for i, covered in enumerate(task.covered(clauses)) if covered != task.cases[i].positive]
+    return Result(clauses, best.bits, wrong)
 
 
 def _search(task: Task, clock: Clock) -> Best:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import FovealError
-from ..machine import Run, solve_each
+from ..library import Row
+from ..machine import Run
 from ..terms import Clause, Compound
 from .metarules import THRESHOLD_BITS
 from .scoring import Scorer
@@ -80,7 +81,9 @@ def _refit_goal(task: Task, clause: Clause, place: int, settled: list[bool]) -> 
     pairs: list[tuple[int, float]] = []
     for index, case in enumerate(task.cases):
         run = Run(case.world)
-        rows = [] if settled[index] else solve_each(rule, [(run, args) for args in case.choices])[1]
+        rows: list[Row] = []
+        for args in () if settled[index] else case.choices:
+            rule.solve(run, args, rows)
         pairs += {(index, row[0]) for row in rows}
     owner, value = np.array([pair[0] for pair in pairs], "long"), np.array([pair[1] for pair in pairs], float)
     positive = np.array([case.positive for case in task.cases])
