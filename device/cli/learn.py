@@ -29,7 +29,11 @@ QUIET_SECONDS = 0.5  # a quicker search needs no progress lines
 @click.option("--theory", type=PATH, metavar="FILE", help="Build on this theory, not the built-in one.")
 @click.option("--no-background", is_flag=True, help="Build on the primitives alone.")
 @click.option(
-    "--seconds", type=float, default=30, show_default=True, help="The longest that the search may take."
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="N",
+    default=30,
+    help="The longest that the search may take, 30 by default.",
 )
 @json_option
 @common_options
@@ -62,7 +66,7 @@ def learn(
     if not out.parent.is_dir() or (out.exists() and not out.is_file()):
         raise FovealError(f"Cannot write {out}: it must be a file in a folder that exists.")
     failed: list[Path] = []
-    examples = [_examples(folders, settings, failed) for folders in (yes, no)]
+    examples = [_examples(paths, settings, failed) for paths in _pictures(yes, no)]
     learned = learn_concept(concept, examples[0], examples[1], background, seconds, _show_progress)
     _write(out, learned)
     _report(learned, sum(map(len, examples)), out, as_json)
@@ -70,23 +74,32 @@ def learn(
         raise SystemExit(1)
 
 
-def _examples(folders: tuple[Path, ...], settings: "Config", failed: list[Path]) -> list["Example"]:
+def _pictures(yes: tuple[Path, ...], no: tuple[Path, ...]) -> list[list[Path]]:
+    """The files of each label, checked before any time is spent on reading them."""
+    from ..images import list_images, printable
+
+    if missing := [folder for folder in (*yes, *no) if not folder.exists()]:
+        raise FovealError(f"There is no folder {printable(missing[0])}.")
+    pictures = [list_images(yes), list_images(no)]
+    if both := set(map(Path.resolve, pictures[0])) & set(map(Path.resolve, pictures[1])):
+        more = f" (and {len(both) - 1} more)" if len(both) > 1 else ""
+        raise FovealError(f"{printable(min(both))}{more} is given as both --yes and --no.")
+    return pictures
+
+
+def _examples(paths: list[Path], settings: "Config", failed: list[Path]) -> list["Example"]:
     from msgspec.structs import replace
 
     from ...engine.logic import Example
     from ...engine.shapes import find_shapes
     from ..batch import map_images
-    from ..images import list_images, printable
+    from ..images import printable
 
-    if missing := [folder for folder in folders if not folder.exists()]:
-        raise FovealError(f"There is no folder {missing[0]}.")
     shapes = replace(settings.shapes, enabled=True)
-    found = map_images(
-        list_images(folders), lambda _, image: find_shapes(image, shapes, settings.areas), failed
-    )
+    found = map_images(paths, lambda _, image: find_shapes(image, shapes, settings.areas), failed)
     examples = [Example(printable(path), shapes) for path, shapes in found]
     if not examples:
-        raise FovealError(f"There is no picture that can be read in {', '.join(map(str, folders))}.")
+        raise FovealError(f"There is no picture that can be read in {printable(paths[0].parent)}.")
     return examples
 
 
@@ -99,13 +112,13 @@ def _show_progress(progress: "Progress") -> None:
 def _write(out: Path, learned: "Learned") -> None:
     """Replaces the file at one stroke. If it held anything else that the new theory lacks, a copy is kept."""
     path = out.resolve()
-    if path.exists() and path.stat().st_size and not _is_superseded(path, learned):
-        copies = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
-        copy = shutil.copy2(path, next(copy for copy in copies if not copy.exists()))
-        log.warning("%s held more than this concept and its background, so it is kept as %s.", out, copy)
-        log.warning("To add a concept to a theory, give that theory as --theory too.")
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        if path.exists() and not _is_superseded(path, learned):
+            copies = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+            copy = shutil.copy2(path, next(copy for copy in copies if not copy.exists()))
+            log.warning("%s held more than this concept and its background, so it is kept as %s.", out, copy)
+            log.warning("To add a concept to a theory, give that theory as --theory too.")
         partial.write_text(learned.theory.text, encoding="utf-8")
         # A new theory holds nothing personal, and a camera's service must be able to read it.
         partial.chmod(path.stat().st_mode if path.exists() else 0o644)
@@ -123,10 +136,8 @@ def _is_superseded(path: Path, learned: "Learned") -> bool:
         old = Theory.load(path)
     except FovealError:
         return False
-    return all(
-        clause.head.name == learned.concept or old.text[slice(*clause.span)] in learned.theory.text
-        for clause in old.clauses
-    )
+    kept = old.replacing(learned.concept, "").splitlines()
+    return set(learned.theory.text.splitlines()).issuperset(line for line in kept if line.strip())
 
 
 def _report(learned: "Learned", total: int, out: Path, as_json: bool) -> None:

@@ -9,7 +9,7 @@ from . import machine
 from .library import AGGREGATES, FUNCTIONS, LIBRARY, TESTS, Answers, Primitive, Row, make_list
 from .machine import Branch, Call, Match, Rule, Source, Step
 from .operands import Applied, ListPattern, Value, Variable, number, same
-from .terms import CONTROL, Clause, Compound, Key, Term, Var, calls, conjuncts, show, show_atom, variables
+from .terms import CONTROL, Clause, Compound, Key, Term, Var, conjuncts, show, show_atom, variables
 
 MAX_STEPS = 200_000  # in a whole compiled program
 IDENTITY = {"==": True, "\\==": False, "dif": False}  # whether each wants its two sides to be the same
@@ -30,7 +30,7 @@ def aggregation(goal: Compound) -> tuple[Any, tuple[Term, ...]]:
 
 
 class Program:
-    """Clauses and primitives, checked, and compiled on demand."""
+    """Clauses and primitives, compiled on demand. Clauses that a person wrote go through `check` first."""
 
     def __init__(self, clauses: Iterable[Clause], primitives: Mapping[Key, Primitive], origin: str) -> None:
         self.origin = origin
@@ -41,11 +41,6 @@ class Program:
         self.steps = 0
         self._sources: dict[tuple[Key, tuple[bool, ...], bool], Source] = {}
         self._waiting: list[tuple[list[Rule], Key, tuple[bool, ...], bool]] = []
-        for key, definition in self.definitions.items():
-            if key in self.primitives or key in SPECIAL or key[0] == ",":
-                raise self.error(definition[0], f"{show_key(key)} is built in and cannot be defined again")
-            for clause in definition:
-                self._check_calls(clause)
 
     def where(self, clause: Clause) -> str:
         return f"{self.origin}, line {clause.line}"
@@ -55,16 +50,6 @@ class Program:
 
     def defines(self, key: Key) -> bool:
         return key in self.definitions or key in self.primitives or key in SPECIAL
-
-    def _check_calls(self, clause: Clause) -> None:
-        for goal in calls(clause.body):
-            if not self.defines(goal.key):
-                from difflib import get_close_matches
-
-                known = [show_key(key) for key in (*self.primitives, *self.definitions)]
-                close = get_close_matches(show_key(goal.key)[:80], known[:2000], n=1, cutoff=0.7)
-                hint = f" (the nearest is {close[0]})" if close else ""
-                raise self.error(clause, f"unknown predicate {show_key(goal.key)}{hint}")
 
     def unaliased(self, goal: Compound) -> Compound:
         """The one primitive goal that a predicate such as `triangle(A) :- sides(A, 3)` stands for."""
@@ -131,11 +116,7 @@ def _indexed(rows: list[Row], known: tuple[bool, ...]) -> Answers:
     index = defaultdict(list)
     for row in rows:
         index[row[place]].append(row)
-    return lambda _, args: [row for row in index.get(args[place], ()) if _could_match(row, args)]
-
-
-def _could_match(row: Row, args: Row) -> bool:
-    return all(arg is None or same(arg, value) for arg, value in zip(args, row, strict=True))
+    return lambda _, args: index.get(args[place], [])
 
 
 class _ClauseCompiler:
@@ -237,9 +218,7 @@ class _ClauseCompiler:
         if goal.name in TESTS:
             return machine.Compare(TESTS[goal.name], self.arithmetic(left), self.arithmetic(right))
         if goal.name in IDENTITY:
-            return Match(
-                Applied(same, [self.value(left), self.value(right)]), Value(IDENTITY[goal.name])
-            )
+            return Match(Applied(same, [self.value(left), self.value(right)]), Value(IDENTITY[goal.name]))
         if goal.name == "is":
             return Match(Applied(number, [self.arithmetic(right)]), self.pattern(left))
         if self.is_known(left):
@@ -257,11 +236,9 @@ class _ClauseCompiler:
             denied = Compound(",", (*conjuncts(goal.args[0]), Compound("\\+", (goal.args[1],))))
         else:
             denied = Compound("=", goal.args) if goal.name == "\\=" else goal.args[0]
-        if goal.name == "\\=" and Var in map(type, goal.args):
-            for side in goal.args:
-                self.value(
-                    side if type(side) is Var else None
-                )  # else it could never hold, which nobody means
+        for side in goal.args if goal.name == "\\=" else ():
+            if type(side) is Var:
+                self.value(side)  # with no value yet it could never hold, which nobody means
         condition = self.chain(denied)
         self.bound, self.unsure = before
         join = Step()

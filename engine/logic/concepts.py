@@ -1,6 +1,5 @@
 """Teaches a visual concept: turns pictures into a task for the learner, and its result into a theory."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -90,7 +89,7 @@ def learn_concept(
     result = induce(task, clock)
     clauses = result.clauses if needed or arity else _about_a_shape(result.clauses)
     rules = "".join(show_clause(clause) + "\n" for clause in clauses)
-    theory = Theory.parse(_replaced(background, old, rules), f"the theory with {name}")
+    theory = Theory.parse(background.replacing(name, rules), f"the theory with {name}")
     whole = Task(task.target, cases, program, {}, (), _is_figure)
     covered = whole.covered(result.clauses)
     wrong = [e.name for e, case, got in zip(examples, cases, covered, strict=True) if got != case.positive]
@@ -180,17 +179,6 @@ def _about_a_shape(clauses: list[Clause]) -> list[Clause]:
         body = rest if rest and rest[0] in calls(tuple(rest[:1])) else clause.body
         named.append(tidy(Clause(Compound(clause.head.name, first.args), tuple(body))))
     return named
-
-
-def _replaced(background: Theory, old: set[Key], rules: str) -> str:
-    """The background's text, comments and all, with new rules in place of the old ones or at its end."""
-    text, pieces, position = background.text, [], 0
-    for start, end in (clause.span for clause in background.clauses if clause.head.key in old):
-        pieces += [text[position:start], rules]
-        rules, position = "", end + text.startswith("\n", end)
-    text = "".join([*pieces, text[position:]])
-    text += "\n" * (not text.endswith("\n")) + rules
-    return text if re.match("% Foveal theory", text) else HEADER + text
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -4,7 +4,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..errors import FovealError
 from .terms import CONTROL, INFIX, PREFIX, Clause, Compound, Term, Var, calls, conjuncts
@@ -35,7 +36,7 @@ _HINTS = {
 }
 
 
-class _Token(NamedTuple):
+class _Token(Struct):
     kind: str
     text: str
     line: int

@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from ..errors import FovealError
 from ..files import read_text
-from ..shapes.values import COLOURS, Shapes
-from .compiler import Program, show_key
+from ..shapes.values import Shapes
+from .checks import check
+from .compiler import Program
 from .geometry import figures_of
 from .library import LIBRARY, TESTS
 from .machine import Run, holding
@@ -39,14 +40,13 @@ class Theory:
     """
 
     def __init__(self, text: str, origin: str) -> None:
-        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        self.text = unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\r\n", "\n"))
         self.origin = origin
         if (header := re.match(r"% Foveal theory, format (\d{1,9})", self.text)) and int(header[1]) > FORMAT:
             raise FovealError(f"{origin} is a theory of format {header[1]}, which needs a newer Foveal.")
         self.clauses = parse(self.text, origin)
         self.program = Program(self.clauses, PRIMITIVES, origin)
-        _refuse_left_recursion(self.program)
-        _refuse_unknown_colours(self.program, self.clauses)
+        check(self.program, _if_built_in)
         self.concept_keys = [
             key for key, rules in self.program.definitions.items() if _is_concept(key, rules)
         ]
@@ -88,7 +88,8 @@ class Theory:
         """The concept that a person means, whatever case they type and whether with spaces or underscores."""
         if typed in self.concepts:
             return typed
-        return next((name for name in self.concepts if _folded(name) == _folded(typed)), None)
+        folded = _folded(typed)
+        return next((name for name in self.concepts if _folded(name) == folded), None)
 
     def why(self, shapes: Shapes, concept: str | None = None) -> list[str]:
         """The proof of each concept that holds. For a named one, also the test that each shape fails."""
@@ -105,6 +106,18 @@ class Theory:
             in_words(self.program, self.program.definitions[key]) for key in self._keys_of(concept)
         )
 
+    def replacing(self, concept: str, rules: str) -> str:
+        """The text, comments and all, with new rules in place of a concept's old ones or at its end."""
+        pieces, position = [], 0
+        for clause in self.clauses:
+            if clause.head.key in ((concept, 0), (concept, 1)):
+                start, end = clause.span
+                pieces += [self.text[position:start], rules]
+                rules, position = "", end + self.text.startswith("\n", end)
+        text = "".join([*pieces, self.text[position:]])
+        text += "\n" * (not text.endswith("\n")) + rules
+        return text if text.startswith("% Foveal theory") else HEADER + text
+
     def _keys_of(self, concept: str) -> list[Key]:
         if (name := self.find(concept)) is None:
             known = ", ".join(self.concepts[:30]) + (", ..." if len(self.concepts) > 30 else "")
@@ -116,6 +129,12 @@ class Theory:
 def builtin_theory() -> Theory:
     """The concepts that Foveal knows before it is taught any."""
     return Theory(BUILTIN_FILE.read_text(encoding="utf-8"), "the built-in theory")
+
+
+def _if_built_in(key: Key) -> str | None:
+    if key not in builtin_theory().concept_keys:
+        return None
+    return f"; a theory file replaces the built-in theory, so start from a copy of {BUILTIN_FILE}"
 
 
 def concept_name(typed: str, background: Theory | None = None) -> str:
@@ -150,30 +169,3 @@ def _is_concept(key: Key, definition: list[Clause]) -> bool:
             if subject in variables(*others):
                 return False
     return True
-
-
-def _refuse_unknown_colours(program: Program, clauses: list[Clause]) -> None:
-    """A test for `gray` would never hold, and nothing would say why."""
-    for clause in clauses:
-        for goal in calls(clause.body):
-            if goal.key == ("colour", 2) and type(name := goal.args[1]) is str and name not in COLOURS:
-                raise program.error(
-                    clause, f"no shape is {name[:40]!r}; the colours are {', '.join(COLOURS)}"
-                )
-
-
-def _refuse_left_recursion(program: Program) -> None:
-    """Finds, before any picture does, a predicate whose very first act leads straight back to itself."""
-    leads_to = {}
-    for key, (clause, *_) in program.definitions.items():
-        args = clause.head.args
-        if clause.body and clause.body[0].args == args and len(set(variables(*args))) == len(args):
-            leads_to[key] = clause.body[0].key
-    while leads_to:
-        key, path = next(reversed(leads_to)), set()
-        while key in leads_to:
-            path.add(key)
-            key = leads_to.pop(key)
-        if key in path:
-            problem = f"{show_key(key)} calls itself with the same arguments: runaway recursion"
-            raise program.error(program.definitions[key][0], problem)

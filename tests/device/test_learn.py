@@ -48,6 +48,16 @@ def test_concepts_add_up_in_one_file_and_none_is_lost(pictures, tmp_path):
     assert Theory.load(tmp_path / "theory.pl.1.bak").concepts == ["three", "five"]
 
 
+def test_a_file_is_copied_only_if_something_in_it_would_be_lost(pictures, tmp_path):
+    out = tmp_path / "theory.pl"
+    out.write_text(builtin_theory().text + "wedge(A) :- square(A).\n")
+    learn("wedge", pictures / "triangle", pictures / "hexagon", out)
+    assert list(tmp_path.iterdir()) == [out]
+    out.write_text(out.read_text() + "% Ask about the roof.\n")
+    learn("wedge", pictures / "triangle", pictures / "hexagon", out)
+    assert "Ask about the roof" in (tmp_path / "theory.pl.1.bak").read_text()
+
+
 def test_bad_files_blank_pictures_and_contradictions_are_named(pictures, tmp_path):
     extra = tmp_path / "extra"
     extra.mkdir()
@@ -72,6 +82,8 @@ def test_bad_files_blank_pictures_and_contradictions_are_named(pictures, tmp_pat
     ("yes", "out", "more", "message"),
     [
         ("missing", "t.pl", [], "There is no folder"),
+        ("pentagon", "t.pl", [], "0.png (and 3 more) is given as both --yes and --no"),
+        ("triangle", "t.pl", ["--seconds", "0"], "--seconds"),
         (".", "t.pl", [], "no images"),
         ("triangle", "missing/t.pl", [], "Cannot write"),
         ("triangle", "t.pl", ["--theory", "missing.pl"], "Cannot read missing.pl"),

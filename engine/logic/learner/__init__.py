@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from ...errors import FovealError
+from ..checks import check
 from ..compiler import Program, show_key
 from ..machine import Run
 from ..parser import parse
@@ -30,7 +31,7 @@ class Hypothesis(Struct, frozen=True):
         goal = _ground(fact)
         if goal.key not in self.program.definitions:
             raise FovealError(f"Unknown predicate {show_key(goal.key)}.")
-        return bool(self.program.predicate(goal.key, (True,) * len(goal.args)).answers(Run(None), goal.args))
+        return bool(self.program.query((), [goal], ()).solve(Run(None), (), []))
 
 
 def learn(
@@ -45,6 +46,7 @@ def learn(
     """Learns the predicate of which `yes` are true facts and `no` are false ones."""
     clock = Clock(seconds, progress)
     program = Program(parse(background, "the background"), {}, "the background")
+    check(program)
     examples = [*yes, *no]
     goals = [_ground(example) for example in examples]
     if not yes:

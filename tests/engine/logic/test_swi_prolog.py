@@ -30,16 +30,16 @@ class Writer:
 
     def fresh(self):
         self.count += 1
-        return f"V{self.count}"
+        return f"_V{self.count}"
 
     def theory(self):
         lines = []
         for number in range(16):
-            head = ["A", "B"][: self.random.choice((0, 1, 1, 1, 2))]
+            head = ["_A", "_B"][: self.random.choice((0, 1, 1, 1, 2))]
             name = f"p{number}" + (f"({', '.join(head)})" if head else "")
             for _ in range(self.random.randint(1, 2)):
-                start = {0: "shape(A)", 1: "shape(A)", 2: f"{self.relation()}(A, B)"}[len(head)]
-                lines.append(f"{name} :- {start}, {self.goals(head[:] or ['A'], 2)}.")
+                start = {0: "shape(_A)", 1: "shape(_A)", 2: f"{self.relation()}(_A, _B)"}[len(head)]
+                lines.append(f"{name} :- {start}, {self.goals(head[:] or ['_A'], 2)}.")
             self.defined[len(head)].append(f"p{number}")
         return builtin_theory().text + HELPERS + "\n".join(lines) + "\n"
 

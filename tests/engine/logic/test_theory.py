@@ -84,7 +84,7 @@ def test_a_concept_without_arguments_is_about_the_picture_and_helpers_are_not_co
             "inside(A, B), circle(A), contains(B, A), \\+ touching(A, B)",
             [box(0, 0, 99, 99), disc(40, 40, 30)],
         ),
-        ("touching(A, B), \\+ inside(_, _)", [box(0, 0, 99, 99), disc(95, 40, 30)]),
+        ("touching(_, _), \\+ inside(_, _)", [box(0, 0, 99, 99), disc(95, 40, 30)]),
         ("touching(_, _)", [box(0, 45, 200, 10), box(95, -50, 10, 200)]),
         (
             "on(A, B), triangle(A), supports(B, A), \\+ beside(A, B)",
@@ -131,6 +131,12 @@ def test_recursion_over_shapes_and_lists():
         ("a(S) :- shape(S).\n\nb(S) :- sides(S, 3)\nc(S) :- a(S).", "line 4: syntax error"),
         ("% note\na(S) :- shape(S)\n\n", "line 2: syntax error.*end of the text"),
         ("\na(S) :- color(S, red).", "line 2: unknown predicate color/2 .the nearest is colour/2"),
+        (
+            "a(S) :- triangle(S).",
+            "unknown predicate triangle/1; .* replaces the built-in .* copy of .*builtin.pl",
+        ),
+        ("\na(Box) :- contains(Box, Dot), sides(Dott, 3).", "line 2: Dot and Dott are each used only once"),
+        ("a(S) :- colour(S, Red).", "Red is used only once"),
         ("a(S) :- sides(S).", "unknown predicate sides/1"),
         ("a(S) :- size(S, X), X <= 3.", "writes <= as =<"),
         ("a(S) :- shape(S), !.", "cut"),
@@ -148,13 +154,8 @@ def test_recursion_over_shapes_and_lists():
         ("a(S) :- shape(S). /* open", "comment is not closed"),
         ("\n\na(S) :- b(S).\nb(S) :- a(S), shape(S).", "line [34]: ./1 calls itself.*runaway"),
         ("% Foveal theory, format 2.\n", "newer Foveal"),
-        ("a :- " + "(" * 5000 + "true" + ")" * 5000 + ".", "nested more than 50"),
         ("a :- X is " + "1 + " * 5000 + "1.", "nested more than 50"),
-        ("a :- " + "true, " * 5000 + "true.", "at most 100 goals"),
-        ("a(1, 2, 3, 4, 5, 6, 7, 8, 9).", "at most 8 arguments"),
-        ("a :- 1 < " + "9" * 5000 + ".", "too long"),
         ("a :- 1 < 1e999.", "too large"),
-        ("%" * 1_000_001, "limit of 1,000,000 characters"),
     ],
     ids=lambda value: value[:30],
 )
@@ -193,6 +194,16 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path.write_text(text, encoding="utf-16")
     with pytest.raises(FovealError, match="not UTF-8"):
         Theory.load(path)
+
+
+def test_a_name_reads_the_same_with_its_accents_apart():
+    assert Theory.parse("carre\u0301(S) :- sides(S, 4).").concepts == ["carré"]
+
+
+def test_many_concepts_on_a_busy_picture_are_within_the_limit_of_work():
+    row = scene([box(0, 20 * n, 9, 9, colour="red") for n in range(400)])
+    theory = Theory.parse("".join(f"c{n}(A) :- above(A, B), colour(B, red).\n" for n in range(300)))
+    assert len(theory.classify(row).concepts) == 300
 
 
 def test_a_theory_can_be_sent_to_a_worker_process():

@@ -1,0 +1,66 @@
+"""Finds the mistakes in a program that can be seen before it is run."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from ..shapes.values import COLOURS
+from .compiler import SPECIAL, Program, show_key
+from .terms import Clause, Key, calls, variables
+
+MAX_COMPARED = 2000  # predicates, in the search for one that is spelt nearly the same
+
+
+def check(program: Program, advice: Callable[[Key], str | None] = lambda _: None) -> None:
+    """Raises the first mistake. `advice` may know where an unknown predicate is to be found."""
+    for key, definition in program.definitions.items():
+        if key in program.primitives or key in SPECIAL or key[0] == ",":
+            raise program.error(definition[0], f"{show_key(key)} is built in and cannot be defined again")
+        for clause in definition:
+            for goal in calls(clause.body):
+                if not program.defines(goal.key):
+                    hint = advice(goal.key) or _nearest(program, goal.key)
+                    raise program.error(clause, f"unknown predicate {show_key(goal.key)}{hint}")
+            _refuse_singletons(program, clause)
+            if ("colour", 2) in program.primitives:
+                _refuse_unknown_colours(program, clause)
+    _refuse_left_recursion(program)
+
+
+def _nearest(program: Program, unknown: Key) -> str:
+    from difflib import get_close_matches
+
+    known = [show_key(key) for key in (*program.primitives, *program.definitions)]
+    close = get_close_matches(show_key(unknown)[:80], known[:MAX_COMPARED], n=1, cutoff=0.7)
+    return f" (the nearest is {close[0]})" if close else ""
+
+
+def _refuse_singletons(program: Program, clause: Clause) -> None:
+    """A mistyped variable matches anything, and nothing would say so."""
+    uses = Counter(variable.name for variable in variables(clause.head, *clause.body))
+    if once := [name[:40] for name, count in uses.items() if count == 1 and not name.startswith("_")]:
+        names = " and ".join(once[:3]) + (" is" if len(once) == 1 else " are each")
+        raise program.error(clause, f"{names} used only once; mend the spelling, or write _ to mean anything")
+
+
+def _refuse_unknown_colours(program: Program, clause: Clause) -> None:
+    """A test for `gray` would never hold, and nothing would say why."""
+    for goal in calls(clause.body):
+        if goal.key == ("colour", 2) and type(name := goal.args[1]) is str and name not in COLOURS:
+            raise program.error(clause, f"no shape is {name[:40]!r}; the colours are {', '.join(COLOURS)}")
+
+
+def _refuse_left_recursion(program: Program) -> None:
+    """Finds, before any picture does, a predicate whose very first act leads straight back to itself."""
+    leads_to = {}
+    for key, (clause, *_) in program.definitions.items():
+        args = clause.head.args
+        if clause.body and clause.body[0].args == args and len(set(variables(*args))) == len(args):
+            leads_to[key] = clause.body[0].key
+    while leads_to:
+        key, path = next(reversed(leads_to)), set()
+        while key in leads_to:
+            path.add(key)
+            key = leads_to.pop(key)
+        if key in path:
+            problem = f"{show_key(key)} calls itself with the same arguments: runaway recursion"
+            raise program.error(program.definitions[key][0], problem)
