@@ -1,30 +1,21 @@
-"""The manual's examples run, its commands exist with the options shown, and its links lead somewhere."""
+"""The manual's examples run, the commands in its text exist, and its links lead somewhere."""
 
 import re
-import shlex
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
-import click
 import pytest
 
 from foveal.device.cli import main as foveal
 from foveal.hub.cli import main as hub
+from tests.manual import PAGES, blocks, pages_with
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAMS = {"foveal": foveal, "foveal-hub": hub}
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-
-
-def pages_with(language):
-    having = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", having, ids=lambda page: page.name)
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
 
 
 @pages_with("python")
@@ -37,19 +28,16 @@ def test_toml_examples_parse(page):
     assert all(tomllib.loads(block) for block in blocks(page, "toml"))
 
 
-@pages_with("sh")
-def test_commands_take_the_options_shown(page):
-    for line in "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
-        if call := re.match(r"\s*(?:sudo |\.venv/bin/)?(foveal(?:-hub)?) ([^|>&;]*)", line):
-            command, words = PROGRAMS[call[1]], shlex.split(call[2], comments=True)
-            while isinstance(command, click.Group):
-                command = command.get_command(click.Context(command), words.pop(0))
-                assert command, line
-            known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
-            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= {
-                *known,
-                "--help",
-            }, line
+def test_commands_in_the_text_take_the_options_shown():
+    calls = [
+        call for page in PAGES for call in re.findall(r"`(?:sudo )?(foveal(?:-hub)?) (\w[^`]*)`", prose(page))
+    ]
+    assert len(calls) > 20
+    for program, line in [call for call in calls if not call[1].endswith(" 1")]:  # those begin signed texts
+        command = PROGRAMS[program].get_command(None, line.split()[0])
+        assert command, line
+        known = {name for option in command.params for name in option.opts}
+        assert set(re.findall(r"--[\w-]+", line)) <= {*known, "--help"}, line
 
 
 def anchors(page):
@@ -59,8 +47,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
