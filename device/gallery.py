@@ -44,11 +44,12 @@ class Gallery:
             self._recogniser.drop(face)
 
     def _follow(self, effect: Effect) -> None:
+        people = effect.forgotten()
         # What the recogniser believes may be ahead of what the store has recorded.
-        if believed := {face for person in effect.erased for face in self._recogniser.sightings_of(person)}:
+        if believed := {face for person in people for face in self._recogniser.sightings_of(person)}:
             self._labels.erase_sightings(believed)
-        for erased in effect.erased:
-            self._recogniser.forget(erased)
+        for person in people:
+            self._recogniser.forget(person)
         self.drop(effect.erased | believed)
         again = (effect.touched | (believed & self._labels.ledger.faces)) - effect.erased
         self._waiting = dict.fromkeys(sorted(again)) | self._waiting

@@ -9,17 +9,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
-
-import paho.mqtt.client as mqtt
-from paho.mqtt.reasoncodes import ReasonCode
+from typing import TYPE_CHECKING, Any
 
 from ..engine.errors import FovealError
 from .broker import Address
-from .mqtt_client import Client
 from .protocol.messages import MAX_MESSAGE_BYTES
 from .protocol.topics import OFFLINE, ONLINE, STATUS, topic
 from .store.database import DamagedStoreError
+
+if TYPE_CHECKING:
+    from paho.mqtt.client import MQTTMessage, MQTTMessageInfo
+
+    from .mqtt_client import Client
 
 log = logging.getLogger(__name__)
 
@@ -44,17 +45,17 @@ Handler = Callable[[Message], None]
 class Connection:
     """One stay with the broker. Nothing queued in it outlives it, so nothing stale is sent later."""
 
-    def __init__(self, client: Client, number: int) -> None:
+    def __init__(self, client: "Client", number: int) -> None:
         self.client, self.number, self.lost = client, number, client.lost
 
     def publish(
         self, to: str, payload: bytes, retain: bool = False, qos: int = 1
-    ) -> mqtt.MQTTMessageInfo | None:
+    ) -> "MQTTMessageInfo | None":
         """None if the connection is lost or too far behind."""
         if len(payload) > MAX_MESSAGE_BYTES:
             raise FovealError(f"A message for {to} is over the limit of {MAX_MESSAGE_BYTES} bytes.")
         sent = self.client.publish(to, payload, qos, retain)
-        return sent if sent.rc == mqtt.MQTT_ERR_SUCCESS else None
+        return None if sent.rc else sent
 
 
 class Link:
@@ -102,7 +103,7 @@ class Link:
             if farewell := connection.publish(topic(self.name, STATUS), OFFLINE, retain=True):
                 with suppress(RuntimeError):
                     farewell.wait_for_publish(seconds)
-            if farewell and farewell.rc == mqtt.MQTT_ERR_SUCCESS and farewell.is_published():
+            if farewell and not farewell.rc and farewell.is_published():
                 connection.client.disconnect()  # otherwise the broker sends the will
             connection.lost.set()
             self._thread.join(seconds)
@@ -127,11 +128,13 @@ class Link:
 
     def _stay(self, number: int) -> str:
         """Connects, and returns the reason once the connection has ended."""
+        from .mqtt_client import Client  # commands that never connect are spared paho's 50 ms
+
         client = Client(f"foveal-{self.name}")
         connection = Connection(client, number)
         reasons = [f"Lost the broker at {self.address}."]
 
-        def connected(_client: Any, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+        def connected(_client: Any, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
             if reason.is_failure:
                 reasons.append(f"The broker at {self.address} refused the connection: {reason}.")
             else:
@@ -162,7 +165,7 @@ class Link:
         for callback in self.on_connect:
             self._hand_over(callback)
 
-    def _receive(self, connection: Connection, raw: mqtt.MQTTMessage) -> None:
+    def _receive(self, connection: Connection, raw: "MQTTMessage") -> None:
         try:
             to = raw.topic
         except UnicodeDecodeError:

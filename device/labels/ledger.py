@@ -40,6 +40,10 @@ class Effect:
     erased: set[str] = field(default_factory=set)  # ids of people and faces
     touched: set[str] = field(default_factory=set)  # faces whose label may have changed
 
+    def forgotten(self) -> set[str]:
+        """The ids of people among `erased`."""
+        return {person for operation in self.removed for person in people_in(operation)} & self.erased
+
 
 def namesake_digest(salt: str, name: str) -> str:
     """Lets a replica tell that a name it holds was forgotten, without the tombstone spelling it."""
