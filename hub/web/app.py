@@ -2,7 +2,6 @@
 
 from http import HTTPStatus
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from flask import Flask, Response, g, make_response, render_template, request
 from werkzeug.exceptions import HTTPException
@@ -11,6 +10,7 @@ from ...device.ids import digest
 from ...device.store.database import DamagedStoreError, StoreError
 from ...engine.errors import FovealError
 from ...engine.faces.values import NoFaceError, PoorFaceError, SeveralFacesError
+from ..hub import Hub
 from ..part import NotFoundError
 from .api import api, json_response
 from .context import API
@@ -20,14 +20,11 @@ from .signin import signin
 from .throttle import Throttle
 from .wording import FILTERS, FUNCTIONS
 
-if TYPE_CHECKING:
-    from ..hub import Hub
-
 MAX_UPLOAD_BYTES = 64 * 2**20
 YEAR = 365 * 86_400
 
 
-def make_app(hub: "Hub") -> Flask:
+def make_app(hub: Hub) -> Flask:
     files = sorted(Path(__file__).with_name("static").iterdir())
     static = f"/static/{digest(*map(Path.read_bytes, files))}"  # so that they can be cached for good
     app = Flask(__name__, static_url_path=static)

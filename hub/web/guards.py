@@ -3,8 +3,10 @@
 from urllib.parse import urlencode, urlsplit
 
 from flask import Response, abort, g, redirect, request
+from werkzeug.wrappers import Request
 from werkzeug.wrappers import Response as AnyResponse
 
+from ..hub import Hub
 from .addresses import is_ours
 from .context import API, the_hub
 
@@ -24,13 +26,18 @@ HEADERS = {
 }
 
 
-def cookie_name() -> str:
+def cookie_name(asked: Request = request) -> str:
     """Cookies know no ports, and a demo may run beside a hub."""
-    return f"foveal-{request.environ['SERVER_PORT']}"
+    return f"foveal-{asked.environ['SERVER_PORT']}"
 
 
-def is_signed_in() -> bool:
-    return the_hub().admission.admits("session", request.cookies.get(cookie_name(), ""))
+def has_session(hub: Hub, asked: Request) -> bool:
+    return hub.admission.admits("session", asked.cookies.get(cookie_name(asked), ""))
+
+
+def has_token(hub: Hub, asked: Request) -> bool:
+    given = asked.authorization
+    return bool(given and given.type == "bearer" and hub.admission.admits("token", given.token or ""))
 
 
 def guard() -> AnyResponse | None:
@@ -41,15 +48,9 @@ def guard() -> AnyResponse | None:
         abort(403, "Requests from other sites are refused.")
     if request.endpoint in OPEN_TO_ALL:
         return None
-    for_api, given = request.path.startswith(API), request.authorization
-    if (
-        for_api
-        and given
-        and given.type == "bearer"
-        and the_hub().admission.admits("token", given.token or "")
-    ):
+    if (for_api := request.path.startswith(API)) and has_token(the_hub(), request):
         return None
-    if not is_signed_in():
+    if not has_session(the_hub(), request):
         if for_api or request.method not in READING:
             abort(401, "Sign in, or send a token as `Authorization: Bearer TOKEN`.")
         wanted = request.full_path.rstrip("?")

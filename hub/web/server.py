@@ -6,18 +6,20 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from waitress import wasyncore
 from waitress.server import create_server
+from werkzeug.wrappers import Request
 
 from ...engine.errors import FovealError
 from ..access.admission import Admission
+from ..hub import Hub
 from .addresses import is_loopback, page_url
 from .app import MAX_UPLOAD_BYTES, make_app
-
-if TYPE_CHECKING:
-    from ..hub import Hub
+from .guards import has_session, has_token
+from .strangers import wary_channel
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ THREADS = 8  # a snapshot holds one until its camera answers
 
 
 @contextmanager
-def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
+def serving_page(hub: Hub, any_port: bool = False) -> Iterator[Admission]:
     """Yields the part that knows the page's address. With `any_port`, a port in use is no error."""
     admission = hub.admission
     try:
@@ -34,7 +36,7 @@ def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
         if not any_port:
             raise
         listener = _listen(hub.config.host, 0)
-    admission.url = page_url(hub.config, listener.getsockname()[1])
+    admission.url = page_url(hub.config, port := listener.getsockname()[1])
     if not is_loopback(hub.config.host):
         log.warning("The page is open to the network, and is not encrypted. See docs/page.md for HTTPS.")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of crops always queues
@@ -48,6 +50,7 @@ def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
         channel_timeout=30,
         ident="foveal",
     )
+    server.channel_class = wary_channel(partial(_is_known, hub, port))
     stopping = threading.Event()
 
     def run() -> None:  # waitress's own loop ends only on an exception
@@ -64,6 +67,11 @@ def serving_page(hub: "Hub", any_port: bool = False) -> Iterator[Admission]:
         server.pull_trigger()
         thread.join()
         wasyncore.close_all(channels)
+
+
+def _is_known(hub: Hub, port: int, headers: dict[str, str]) -> bool:
+    asked = Request({"SERVER_PORT": str(port)} | {f"HTTP_{name}": value for name, value in headers.items()})
+    return has_token(hub, asked) or has_session(hub, asked)
 
 
 def greeting(admission: Admission) -> str:

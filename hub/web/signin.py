@@ -10,7 +10,7 @@ from ...device.wording import plural
 from ..access.admission import LIFE
 from .calling import call
 from .context import the_hub
-from .guards import cookie_name, is_signed_in
+from .guards import cookie_name, has_session
 
 MAX_FORM_BYTES = 16_384
 
@@ -20,7 +20,7 @@ signin = Blueprint("signin", __name__)
 @signin.get("/sign-in")
 def form() -> Response:
     key = request.args.get("key")
-    if is_signed_in():
+    if has_session(the_hub(), request):
         return redirect(_wanted())
     if key is None:
         return _form()

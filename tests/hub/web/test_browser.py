@@ -19,6 +19,12 @@ def link_from(running):
     return running.until(lambda: re.search(r"http://127\.0\.0\.1:\S+", running.stdout))[0]
 
 
+def go(tab, act):
+    """Does what leads to another page, and waits until that page's scripts have run."""
+    with tab.expect_event("load"):
+        act()
+
+
 def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_path):
     def camera(name, source):
         return start("foveal", "run", source, "--camera", name, "--broker", broker.url, "--fps", 5)
@@ -43,9 +49,9 @@ def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_pa
     tab.get_by_label("Repeat").check()
     expect(tab.locator("#picture .face.known")).to_contain_text("Ada")
 
-    tab.get_by_role("link", name="Concepts").click()
+    go(tab, tab.get_by_role("link", name="Concepts").click)
     tab.get_by_label("A new concept's name").fill("Warm part")
-    tab.get_by_role("button", name="Teach").click()
+    go(tab, tab.get_by_role("button", name="Teach").click)
     for number, name in enumerate(("door", "yard"), 1):
         tab.get_by_label("Camera", exact=True).select_option(name)
         tab.get_by_role("button", name="Snapshot").click()
@@ -61,7 +67,7 @@ def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_pa
     expect(tab.locator("#rule pre")).to_contain_text("'Warm part'(A) :-")
     expect(tab.locator("#words")).not_to_be_empty()
 
-    tab.get_by_role("button", name="Roll out").click()
+    go(tab, tab.get_by_role("button", name="Roll out").click)
     expect(tab.locator("#progress")).to_contain_text("2 of 2 cameras")
     door.until(lambda: any("Warm part" in it.get("concepts", ()) for it in heard.json("foveal/door/events")))
     tab.get_by_role("button", name="Roll back").click()
@@ -135,14 +141,14 @@ def test_a_person_is_added_corrected_renamed_merged_and_forgotten(hub, admission
     cv2.imwrite(str(pair := tmp_path / "pair.png"), np.hstack([portrait(1, 300), portrait(2, 300)]))
     (notes := tmp_path / "notes.txt").write_text("no picture")
     tab.goto(admission.link())
-    tab.keyboard.press("2")
+    go(tab, lambda: tab.keyboard.press("2"))
     tab.get_by_role("button", name="Add a person").click()
     tab.get_by_role("dialog").get_by_label("Name").fill(AWKWARD)
     tab.get_by_role("dialog").get_by_label("Photos").set_input_files([notes, alone, pair])
     tab.get_by_role("dialog").get_by_role("button", name="Add").click()
     tab.get_by_role("button", name="Face 1").click()
     expect(tab.get_by_role("status")).to_contain_text("notes.txt")
-    tab.get_by_role("link", name=AWKWARD).click()
+    go(tab, tab.get_by_role("link", name=AWKWARD).click)
     photos = tab.locator(".photos li")
     expect(photos).to_have_count(2)
 
@@ -184,7 +190,7 @@ def test_uploaded_pictures_are_marked_all_at_once_or_by_key(hub, admission, tab,
 
 def test_a_password_and_a_token_are_made_on_the_page(admission, stranger, tab):
     tab.goto(admission.link())
-    tab.get_by_role("link", name="Account").click()
+    go(tab, tab.get_by_role("link", name="Account").click)
     tab.get_by_label("The token's name").fill("doorbell")
     tab.keyboard.press("Enter")
     token = tab.get_by_role("dialog").get_by_role("textbox").input_value()
@@ -193,7 +199,7 @@ def test_a_password_and_a_token_are_made_on_the_page(admission, stranger, tab):
     tab.get_by_label("New password").fill(AWKWARD)
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("status")).to_contain_text("The password is set.")
-    tab.get_by_role("button", name="Sign out", exact=True).click()
+    go(tab, tab.get_by_role("button", name="Sign out", exact=True).click)
     tab.get_by_label("Password", exact=True).fill(AWKWARD)
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("heading", level=1)).to_have_text("Inbox")
@@ -211,3 +217,5 @@ def test_no_page_is_wider_than_a_phone(hub, admission, tab):
     for path in ("/", "/people", person, "/concepts", concept, "/cameras", f"/cameras/{long}", "/rollouts/1"):
         tab.goto(admission.url + path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 320, path
+    tab.goto(admission.url + concept)
+    assert tab.get_by_label("Camera", exact=True).bounding_box()["width"] > 150

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
+from waitress.buffers import OverflowableBuffer
 
 from foveal.engine.errors import FovealError
 from foveal.hub.config import HubConfig
@@ -97,6 +98,40 @@ def test_guesses_are_held_up_even_when_made_at_once(admission, stranger):
     held = guess(stranger, PASSWORD, **{"X-Forwarded-For": "192.0.2.1"})
     assert held.status == 429 and 0 < int(held.headers["Retry-After"]) <= 300
     assert stranger.follow(admission.link()).status == 302
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_large_body_is_held_only_for_somebody_who_has_signed_in(
+    stranger, owner, script, monkeypatch, chunked
+):
+    held, getfile = [], OverflowableBuffer.getfile
+    monkeypatch.setattr(
+        OverflowableBuffer, "getfile", lambda buffer: held.append(len(buffer)) or getfile(buffer)
+    )
+    body, form = b" " * 500_000 + b'{"op": "undo"}', {"Content-Type": "application/x-www-form-urlencoded"}
+
+    def send(client, path="/api/v1/labels"):
+        held.clear()
+        return client(f"POST {path}", iter([body]) if chunked else body, form).status, held[0] > 50_000
+
+    assert send(stranger) == send(stranger.having(Authorization="Bearer wrong")) == (401, False)
+    assert send(stranger, "/sign-in") == (413, False)
+    assert send(owner) == send(script) == (400, True)  # there is nothing to undo
+
+
+def test_an_upload_over_the_limit_is_refused_before_it_is_sent(script):
+    assert script("POST /api/v1/pictures", None, {"Content-Length": str(64 * 2**20 + 1)}).status == 413
+
+
+def test_the_limits_on_a_password_and_on_tokens(admission, owner):
+    for length, status in ((7, 400), (1025, 400), (1024, 200)):
+        assert owner("POST /account/password", {"password": "x" * length}).status == status
+    with admission.hub.database.transaction():
+        for number in range(999):
+            admission.grant("token", str(number))
+    admission.new_token("last")
+    with pytest.raises(FovealError, match="1000 tokens"):
+        admission.new_token("one more")
 
 
 def test_the_throttle_lets_up_and_also_counts_all_addresses_together():
