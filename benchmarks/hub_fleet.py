@@ -23,7 +23,7 @@ from foveal.hub.config import STORE
 from tests.updates import SimulatedUpdates
 
 from .harness import at_least, at_most, table
-from .hub_cameras import Swarm, some_crop, some_event
+from .hub_cameras import SimulatedCamera, Swarm, some_crop, some_event
 from .hub_stage import Served, mosquitto
 
 BARE = "bare/broadcast"
@@ -47,6 +47,11 @@ def _count(port: int, wanted: int, pipe: Connection) -> None:
     start = time.process_time()
     client.loop_forever()
     pipe.send(time.process_time() - start)
+
+
+def _latest(camera: SimulatedCamera, on: str) -> bytes:
+    """Of the messages that it has yet to act on. Others, such as an answer, may have come since."""
+    return next((message.payload for message in reversed(camera.arrived) if message.topic == on), b"")
 
 
 class Fleet:
@@ -97,9 +102,8 @@ class Fleet:
         return made / max(self.hub.cpu_seconds() - start, 0.01)  # which is the clock's tick
 
     def rates(self) -> Rows:
-        """A report holds one event only while the hub is far from busy, so that row has no goal."""
         bare = self.bare_rate()
-        for each, rounds in ((100, 1), (10, 2), (1, 3)):
+        for each, rounds in ((100, 1), (10, 2), (1, 6)):
             rate = self.hub_rate(each, rounds)
             what = f"Events stored in a second of CPU, {each} waiting at each camera"
             yield what, round(rate), round(bare), at_least(rate / bare, 0.5)
@@ -110,7 +114,7 @@ class Fleet:
         waiting, start = set(self.cameras), time.perf_counter()
         send()
         while waiting:
-            waiting -= {c for c in self.swarm.read(1) if c.arrived and c.arrived[-1].topic == wanted}
+            waiting -= {c for c in self.swarm.read(1) if _latest(c, wanted)}
             assert time.perf_counter() - start < 60, "a broadcast was lost"
         return time.perf_counter() - start
 
@@ -121,7 +125,7 @@ class Fleet:
         first.sync.nudge()
         label = msgspec.json.encode({"id": face, "name": name})
         arriving = self.arrival(TO_ALL, lambda: first.publish(topic(HUB, LABEL), label, qos=0))
-        news, start = first.arrived[-1].payload, time.process_time()
+        news, start = _latest(first, TO_ALL), time.process_time()
         for camera in self.cameras:
             camera.turn()
         storing = (time.process_time() - start) / len(self.cameras)

@@ -1,54 +1,74 @@
-"""A hub's whole state as one tar file, and back."""
+"""A hub's whole state as one file, and back. The file is a copy of the store, with `access/` in a table."""
 
 import os
 import shutil
 import sqlite3
-import tarfile
+import time
 from contextlib import closing, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from ..device.state import StateInUseError, WriterLock
 from ..device.store.database import DamagedStoreError, Database
-from ..device.store.labels import Labels
 from ..engine.errors import FovealError
-from .access.restoring import keep_present_access, renew_broker_files
-from .config import STORE, HubConfig
-from .hub import Hub
+from .access.site import FILE, FOLDER, give_to_owner
+from .config import STORE, HubConfig, check_has_hub
 
-FORMAT = {"FOVEAL.backup": "1"}
+if TYPE_CHECKING:
+    from .hub import Hub
+
+VERSION = 1
 SCRATCH = ".scratch-"
 
+SCHEMA = """
+CREATE TABLE backup (version INTEGER NOT NULL, made REAL NOT NULL);
+CREATE TABLE backup_files (name TEXT NOT NULL, content BLOB NOT NULL)
+"""
 
-def back_up(folder: Path, out: Path) -> None:
+
+class Revived(NamedTuple):
+    """The credentials that a back-up has brought back, though they may have been revoked since `made`."""
+
+    made: float
+    clients: list[str]
+    tokens: list[str]
+    password: bool
+
+
+def back_up(folder: Path, out: Path, replace: bool = False) -> None:
     """The hub may be running. The file appears whole or not at all."""
-    if not (folder / STORE).exists():
-        raise FovealError(f"There is no hub in {folder}.")
+    check_has_hub(folder)
     if out.resolve().is_relative_to(folder.resolve()):
         raise FovealError("Keep the back-up outside the hub's state.")
     if out.is_dir() or not out.parent.is_dir():
         raise FovealError(f"Cannot write {out}: give the name of a file in a folder that exists.")
+    if out.exists() and not replace:
+        raise FovealError(f"{out} exists. Give another name, or add --replace to write over it.")
+    # The broker's other files follow from the first.
+    files = [path for path in (folder / FOLDER / FILE, *folder.glob(f"{FOLDER}/extra/*")) if path.is_file()]
     with TemporaryDirectory(prefix=SCRATCH, dir=out.parent) as scratch:
-        store, archive = Path(scratch, STORE), Path(scratch, "archive")
-        with Database(folder / STORE, writable=False) as database:
-            database.rows("VACUUM INTO ?", (str(store),))
-        archive.touch(mode=0o600)
-        with archive.open("wb") as file:
-            with tarfile.open(fileobj=file, mode="w", pax_headers=FORMAT, dereference=True) as tar:
-                tar.add(store, STORE)
-                for path in sorted(folder.rglob("*")):
-                    name = path.relative_to(folder).as_posix()
-                    if (path.is_file() or path.is_dir()) and not name.startswith((STORE, SCRATCH)):
-                        tar.add(path, name, recursive=False)
-            file.flush()
-            os.fsync(file.fileno())
-        archive.replace(out)
+        (copy := Path(scratch, STORE)).touch(mode=0o600)
+        try:
+            with closing(sqlite3.connect(folder / STORE)) as store, closing(sqlite3.connect(copy)) as saved:
+                store.backup(saved)
+                saved.executescript(f"PRAGMA journal_mode = DELETE; {SCHEMA}")
+                saved.execute("INSERT INTO backup VALUES (?, ?)", (VERSION, time.time()))
+                rows = [(path.relative_to(folder).as_posix(), path.read_bytes()) for path in files]
+                saved.executemany("INSERT INTO backup_files VALUES (?, ?)", rows)
+                saved.commit()
+        except sqlite3.DatabaseError as error:
+            raise FovealError(f"Cannot back {folder / STORE} up in {out}: {error}.") from None
+        copy.replace(out)
 
 
-def restore(config: HubConfig, archive: Path, replace: bool) -> None:
+def restore(config: HubConfig, archive: Path, replace: bool) -> Revived:
     """Labels that the state has gained since are kept, so nobody who was forgotten comes back."""
+    from .access.restoring import keep_present_access, renew_broker_files
+    from .hub import Hub
+
     folder = config.folder
     try:
         lock = WriterLock(folder)
@@ -57,69 +77,62 @@ def restore(config: HubConfig, archive: Path, replace: bool) -> None:
     with lock, TemporaryDirectory(prefix=SCRATCH, dir=folder) as scratch:
         if (folder / STORE).exists() and not replace:
             raise FovealError(f"There is a hub in {folder} already. Add --replace to restore over it.")
-        staged = Path(scratch)
-        _unpack(archive, staged)
+        made = _unpack(archive, staged := Path(scratch))
         with Hub(msgspec.structs.replace(config, state=staged), online=False) as hub:
-            _carry_labels(folder / STORE, hub.labels)
-        keep_present_access(folder, staged)
+            _carry_labels(folder / STORE, hub)
+            revived = Revived(made, *keep_present_access(folder, hub))
         for stale in folder.glob(f"{STORE}-*"):
             stale.unlink()
         _move(staged, folder)
         renew_broker_files(folder)
+    return revived
 
 
-def _unpack(archive: Path, folder: Path) -> None:
+def _unpack(archive: Path, folder: Path) -> float:
+    """Returns when the back-up was made."""
+    (folder / STORE).touch(mode=0o600)
+    shutil.copyfile(archive, folder / STORE)
     try:
-        with tarfile.open(archive) as tar:
-            version = tar.pax_headers.get(next(iter(FORMAT)))
-            if version not in FORMAT.values():
-                raise FovealError(
-                    f"{archive} is {'from a newer Foveal' if version else 'not a back-up of a hub'}."
-                )
-            for member in tar:
-                _unpack_member(tar, member, folder)
         with closing(sqlite3.connect(folder / STORE)) as store:
-            whole = store.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-            store.execute("SELECT 1 FROM operations")
-    except (tarfile.TarError, EOFError, sqlite3.DatabaseError):
-        whole = False
-    if not whole:
-        raise FovealError(f"{archive} is not a whole back-up of a hub. Nothing was changed.")
+            [(version, made)] = store.execute("SELECT version, made FROM backup")
+            if version != VERSION:
+                raise FovealError(f"{archive} is from a newer Foveal. Upgrade to restore it.")
+            if store.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise ValueError
+            for name, content in store.execute("SELECT name, content FROM backup_files"):
+                _unpack_file(folder / name, content, folder / FOLDER)
+            store.executescript("PRAGMA secure_delete = ON; DROP TABLE backup; DROP TABLE backup_files")
+    except (sqlite3.DatabaseError, TypeError, ValueError):
+        raise FovealError(f"{archive} is not a whole back-up of a hub. Nothing was changed.") from None
+    return float(made)
 
 
-def _unpack_member(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
-    """By hand, since Python 3.11.2 has no safe filter for `extract`."""
-    name = PurePosixPath(member.name)
-    if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
-        raise tarfile.TarError
-    path = folder / name
-    if content := tar.extractfile(member):
-        with path.open("wb") as file:
-            shutil.copyfileobj(content, file)
-            file.flush()
-            os.fsync(file.fileno())
-    else:
-        path.mkdir(exist_ok=True)
-    path.chmod(member.mode & 0o755)
+def _unpack_file(path: Path, content: bytes, within: Path) -> None:
+    path.resolve().relative_to(within.resolve())  # raises if its name leads elsewhere
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
-def _carry_labels(store: Path, into: Labels) -> None:
+def _carry_labels(store: Path, hub: "Hub") -> None:
+    from ..device.store.labels import Labels
+
     with suppress(DamagedStoreError), Database(store, writable=False) as database:
-        labels = Labels(database)
+        labels, into = Labels(database), hub.labels
         into.receive(labels.ledger.operations.values(), {}, "before restoring")
         crops = {face: crop for face in into.missing if (crop := labels.faces.crop(face))}
         into.receive((), crops, "before restoring")
 
 
 def _move(staged: Path, folder: Path) -> None:
-    """The store goes last. All becomes the state's owner's, even when root restores it."""
-    owner = folder.stat()
+    """The store goes last."""
     for path in sorted(staged.rglob("*"), key=lambda path: (path.name == STORE, path)):
         target = folder / path.relative_to(staged)
-        if not path.is_dir():
+        if path.is_dir():
+            target.mkdir(mode=0o700, exist_ok=True)
+        else:
             path.replace(target)
-        elif not target.exists():
-            target.mkdir()
-            shutil.copymode(path, target)
-        if os.geteuid() == 0:
-            os.chown(target, owner.st_uid, owner.st_gid)
+        give_to_owner(target, folder)

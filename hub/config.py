@@ -10,6 +10,7 @@ from ..device.broker import BrokerSettings
 from ..device.config import load_settings
 from ..device.protocol.updates import MAX_TRIAL_SECONDS
 from ..device.state import default_state, find_state
+from ..engine.errors import FovealError
 from ..engine.settings import FrontEndName, Settings
 
 SERVICE_STATE = Path("/var/lib/foveal-hub")
@@ -38,6 +39,14 @@ class HubConfig(Settings, frozen=True):
     def folder(self) -> Path:
         """The state's folder, which need not exist yet."""
         return find_state(self.state, SERVICE_STATE)
+
+
+def check_has_hub(folder: Path) -> None:
+    """A mistyped folder must not pass for a hub that has nothing yet."""
+    if not (folder / STORE).exists():
+        raise FovealError(
+            f"There is no hub in {folder}. Check --state, or make one with `foveal-hub setup` or `serve`."
+        )
 
 
 def load_hub_config(config: Path | None, state: Path | None = None, **options: Any) -> HubConfig:

@@ -29,7 +29,7 @@ from .faces.sightings import SightingLog
 from .fleet.cameras import Cameras
 from .fleet.events import EventLog
 from .fleet.exchange import Exchange
-from .orders import PAUSE_SECONDS, WAIT_SECONDS, answer
+from .orders import PAUSE_SECONDS, WAIT_SECONDS, answer, taking_orders
 from .part import HubPart
 from .teaching.concepts import Concepts
 from .teaching.pictures import Pictures
@@ -42,6 +42,9 @@ log = logging.getLogger(__name__)
 
 P = TypeVar("P", bound=HubPart)
 
+SOUND = "stopped-cleanly"  # a file that spares the next start from reading the whole store for damage
+
+GATHERING_SECONDS = 0.02  # at least, between two commits of reports, so that a trickle of them shares one
 IDLE_SECONDS = 0.05
 BUSY_SECONDS = 0.001  # long enough for another thread to take the lock
 RESTING_SECONDS = 1
@@ -73,12 +76,17 @@ class Hub:
         self.lock = threading.RLock()
         self.parts: dict[str, HubPart] = {}
         self.stopping = False  # a signal handler or another thread may set this
+        self.damage: DamagedStoreError | None = None  # met by another thread; it ends `run`
         self.refused = 0  # messages
+        self._stopped_cleanly = False
         self._complained = float("-inf")
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
             stack.enter_context(_lock_in_turn(self.folder) if online else WriterLock(self.folder))
-            self.database = stack.enter_context(Database(self.folder / STORE, check=online))
+            check = online and not (self.folder / SOUND).exists()
+            self.database = stack.enter_context(Database(self.folder / STORE, check=check))
+            if online:
+                (self.folder / SOUND).unlink(missing_ok=True)
             self.labels = Labels(self.database)
             self.cameras = self._add("cameras", Cameras(self))
             self.events = self._add("events", EventLog(self))
@@ -140,20 +148,26 @@ class Hub:
 
     def run(self) -> None:
         """Until `stopping` is set."""
-        assert self.link
+        assert self.link and self._control
         self.link.start()
-        notifier = Notifier()
-        while not self.stopping:
-            self.link.deliver(wait=BUSY_SECONDS if self.grouping.busy else IDLE_SECONDS)
-            self.step()
-            notifier.alive(self.problems())
+        notifier, stepped = Notifier(), 0.0
+        with taking_orders(self._control):
+            while not self.stopping:
+                self.link.deliver(wait=BUSY_SECONDS if self.grouping.busy else IDLE_SECONDS)
+                if (pause := stepped + GATHERING_SECONDS - time.monotonic()) > 0 and self.exchange.gathering:
+                    time.sleep(pause)
+                    self.link.deliver()
+                stepped = time.monotonic()
+                self.step()
+                notifier.alive(self.problems())
+                if self.damage:
+                    raise self.damage
+        self._stopped_cleanly = True
 
     def step(self) -> None:
         """One turn of every part."""
         for name, part in self.parts.items():
             self._attempt(name, part.step)
-        if self._control:
-            self._control.serve()
 
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
         """A failure, such as a full disk, is said once and tried again after a rest. Other parts go on."""
@@ -177,6 +191,11 @@ class Hub:
         if self.link:
             self.link.close()
         with self.lock:
+            with suppress(OSError):
+                if self.damage:
+                    (self.folder / SOUND).unlink(missing_ok=True)
+                elif self._stopped_cleanly:
+                    (self.folder / SOUND).touch()
             self._release()
 
     def __enter__(self) -> Self:

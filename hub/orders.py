@@ -1,20 +1,26 @@
 """Lets a command call the hub's offered functions: in the running hub if there is one, and else here."""
 
+import logging
+import selectors
+import socket
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, get_type_hints
 
 import msgspec
 
-from ..device.control import MAX_ORDER_BYTES, send_order
+from ..device.control import MAX_ORDER_BYTES, ControlServer, send_order
 from ..device.state import StateInUseError
-from ..device.store.database import DamagedStoreError
 from ..engine.errors import FovealError
 from .config import HubConfig
 from .part import HubPart
 
 if TYPE_CHECKING:
     from .hub import Hub
+
+log = logging.getLogger(__name__)
 
 WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
 PAUSE_SECONDS = 0.05
@@ -34,11 +40,33 @@ def answer(parts: Mapping[str, HubPart], order: bytes) -> bytes:
     """Carries out an encoded `Order`, and returns its encoded `Outcome`."""
     try:
         outcome = Outcome(_carry_out(parts, order))
-    except DamagedStoreError:
-        raise
     except FovealError as error:
         outcome = Outcome(error=str(error))
     return msgspec.msgpack.encode(outcome)
+
+
+@contextmanager
+def taking_orders(control: ControlServer) -> Iterator[None]:
+    """From a thread, as the page does, so that a command neither waits for the loop nor holds it up."""
+    ours, theirs = socket.socketpair()
+
+    def serve() -> None:
+        with selectors.DefaultSelector() as selector:
+            for source in (control, theirs):
+                selector.register(source, selectors.EVENT_READ)
+            while all(key.fileobj is not theirs for key, _ in selector.select()):
+                try:
+                    control.serve()
+                except Exception:  # one order must not end the others
+                    log.exception("Failed on a command.")
+
+    (thread := threading.Thread(target=serve, name="orders")).start()
+    try:
+        yield
+    finally:
+        ours.close()
+        thread.join()
+        theirs.close()
 
 
 def _carry_out(parts: Mapping[str, HubPart], encoded: bytes) -> Any:

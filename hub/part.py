@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
+from ..device.store.database import DamagedStoreError
 from ..engine.errors import FovealError
 
 if TYPE_CHECKING:
@@ -43,7 +44,11 @@ def offered(method: Method) -> Method:
     @wraps(method)
     def locked(part: HubPart, *arguments: Any, **keys: Any) -> Any:
         with part.hub.lock:
-            return method(part, *arguments, **keys)
+            try:
+                return method(part, *arguments, **keys)
+            except DamagedStoreError as error:
+                part.hub.damage = error
+                raise
 
     locked.__dict__["offered"] = True
     return cast(Method, locked)

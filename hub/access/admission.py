@@ -11,6 +11,7 @@ import unicodedata
 from typing import TYPE_CHECKING, Literal
 
 from ...device.labels.names import tidy_name
+from ...device.store.database import Database
 from ...engine.errors import FovealError
 from ..part import HubPart, NotFoundError, Row, offered
 from ..web.addresses import page_url
@@ -84,6 +85,14 @@ class Admission(HubPart):
         with self._database.transaction():
             self._database.set_note("password", stored)
             self.sign_out_everywhere()
+
+    def take_over(self, other: Database) -> None:
+        """Admits whom another store does, and nobody else."""
+        keys, password = other.rows("SELECT * FROM page_keys"), other.note("password")
+        with self._database.transaction():
+            self._database.rows("DELETE FROM page_keys")
+            self._database.each("INSERT INTO page_keys VALUES (?, ?, ?, ?)", keys)
+            self._database.set_note("password", password)
 
     def has_password(self) -> bool:
         return self._database.note("password") is not None

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import pwd
+import re
 import signal
+import time
 from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +15,7 @@ from .roles import Rights
 
 CONFIG, ACL, PASSWORDS, PID = "mosquitto.conf", "acl", "passwords", "mosquitto.pid"
 SERVER_CERTIFICATE, SERVER_KEY = "server.pem", "server.key"
+STARTING_SECONDS = 30
 ROUNDS = 101  # Mosquitto's own number. The passwords are random, so more would only slow a fleet's return.
 
 
@@ -68,7 +71,20 @@ def reload(folder: Path) -> bool:
         configs = (process / "cwd" / word for word in words if word.endswith(CONFIG))
         if not any(config.samefile(folder / CONFIG) for config in configs):
             return False
+        if not _catches_hangup(process):
+            return False
         os.kill(int(process.name), signal.SIGHUP)
     except (OSError, ValueError):
         return False
     return True
+
+
+def _catches_hangup(process: Path) -> bool:
+    """Mosquitto writes its pid, and even listens, a moment before that signal would no longer kill it."""
+    deadline = time.monotonic() + STARTING_SECONDS
+    while time.monotonic() < deadline:
+        [caught] = re.findall(r"^SigCgt:\s*(\w+)", (process / "status").read_text(), re.MULTILINE)
+        if int(caught, 16) >> (signal.SIGHUP - 1) & 1:
+            return True
+        time.sleep(0.02)
+    return False

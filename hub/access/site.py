@@ -15,6 +15,7 @@ from ...device.broker import BrokerSettings, address_of
 from ...device.ids import HUB, check_camera_id
 from ...engine.errors import FovealError
 from ...engine.files import read_text
+from ..config import check_has_hub
 from . import mosquitto
 from .addresses import LOOPBACK, url_of
 from .roles import Rights, Role, rights_of
@@ -124,6 +125,7 @@ def read_site(state: Path) -> Site | None:
 def site_of(state: Path) -> Site:
     if site := read_site(state):
         return site
+    check_has_hub(state)
     raise FovealError(f"The hub in {state} has not been set up. Run `foveal-hub setup` first.")
 
 
@@ -133,7 +135,7 @@ def changing(state: Path) -> Iterator[Site]:
     folder = (state / FOLDER).absolute()
     for made in (folder, folder / "extra"):
         made.mkdir(mode=0o700, exist_ok=True)
-        _give_to_owner(made, state)
+        give_to_owner(made, state)
     lock = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -159,19 +161,21 @@ def _files(site: Site, folder: Path) -> dict[str, str]:
 
 def _write(path: Path, text: str) -> None:
     """Whole or not at all, and private from its first byte."""
+    if path.exists() and path.read_bytes() == text.encode():
+        return
     descriptor, scratch = tempfile.mkstemp(dir=path.parent)
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
             file.write(text)
             file.flush()
             os.fsync(descriptor)
-        _give_to_owner(Path(scratch), path.parent)
+        give_to_owner(Path(scratch), path.parent)
         Path(scratch).replace(path)
     finally:
         Path(scratch).unlink(missing_ok=True)
 
 
-def _give_to_owner(path: Path, folder: Path) -> None:
+def give_to_owner(path: Path, folder: Path) -> None:
     """What root writes for an installed hub must be the service's own."""
     if os.geteuid() == 0:
         owner = folder.stat()

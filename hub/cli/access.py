@@ -29,9 +29,11 @@ def _state(config: Path | None, state: Path | None) -> Path:
     return folder
 
 
-def _public_key(config: Path | None, state: Path | None) -> str:
-    with hub_at(config, state) as call:
-        return str(call("keys.public"))
+def _broker_line(state: Path) -> str:
+    from ..access.mosquitto import CONFIG
+    from ..access.site import FOLDER
+
+    return shlex.join(["mosquitto", "-c", str(state / FOLDER / CONFIG)])
 
 
 def _give_to_caller(path: Path) -> None:
@@ -41,14 +43,13 @@ def _give_to_caller(path: Path) -> None:
 
 
 def _take_effect(site: "Site", state: Path, on_own_broker: str) -> None:
-    from ..access.mosquitto import CONFIG, reload
+    from ..access.mosquitto import reload
     from ..access.site import FOLDER
 
     if not site.addresses:
         click.echo(on_own_broker, err=True)
     elif not reload(state / FOLDER):
-        line = shlex.join(["mosquitto", "-c", str(state / FOLDER / CONFIG)])
-        click.echo(f"This takes effect when the broker is next started or reloaded: {line}", err=True)
+        click.echo(f"This takes effect when the broker next starts: {_broker_line(state)}", err=True)
 
 
 @click.command(short_help="Make the keys, certificates and broker configuration.")
@@ -74,18 +75,20 @@ def setup(addresses: tuple[str, ...], port: int | None, prefix: str | None, **op
     """
     from ...device.config import check_discovery_prefix
     from ..access.addresses import LOOPBACK, checked_address, own_addresses
-    from ..access.mosquitto import CONFIG, reload
+    from ..access.mosquitto import reload
     from ..access.site import FOLDER, changing
     from ..config import load_hub_config
+    from ..orders import Caller
 
-    where = options["config"], options["state"]
-    settings = load_hub_config(*where, broker={"url": options["broker"], "ca": options["ca"]})
+    own = {"url": options["broker"], "ca": options["ca"]}
+    settings = load_hub_config(options["config"], options["state"], broker=own)
     if settings.broker.url and (addresses or port):
         raise click.UsageError("--address and --port are for the hub's own Mosquitto, but a broker is given.")
     if options["ca"] and not settings.broker.url:
         raise click.UsageError("--ca is for a broker of your own. Give --broker URL with it.")
     given, folder = list(map(checked_address, addresses)), settings.folder
-    _public_key(*where)
+    with Caller(settings) as call:
+        call("keys.public")  # which makes the store, and the key
     with changing(folder) as site:
         listening = site.port, site.addresses
         site.prefix, site.port = check_discovery_prefix(prefix or site.prefix), port or site.port
@@ -96,9 +99,8 @@ def setup(addresses: tuple[str, ...], port: int | None, prefix: str | None, **op
     click.echo(f"The hub in {folder} is set up. Cameras will connect to {site.url}.")
     if site.addresses:
         click.echo(f"The certificate names {', '.join(site.addresses)}.")
-        line = shlex.join(["mosquitto", "-c", str(folder / FOLDER / CONFIG)])
         if not reload(folder / FOLDER):
-            click.echo(f"Start the broker:  {line}")
+            click.echo(f"Start the broker:  {_broker_line(folder)}")
         elif listening != (site.port, site.addresses):
             click.echo("Restart the broker, so that it listens there.")
     elif urlsplit(site.url).hostname in LOOPBACK:
@@ -134,7 +136,8 @@ def join(camera: str, out: Path | None, **where: Any) -> None:
     from ..access.site import changing
 
     state, out = _state(**where), out or Path(f"{camera}.toml")
-    key = _public_key(**where)
+    with hub_at(**where) as call:
+        key = call("keys.public")
     with changing(state) as site:
         text = _join_text(camera, site.admit(camera, "camera"), site, key)
         try:

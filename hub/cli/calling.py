@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...device.cli.base import print_json
+from ..text import plain
 
 if TYPE_CHECKING:
     from ..orders import Caller
@@ -16,12 +17,17 @@ ALL = 100_000  # rows: more than a hub holds of cameras, people or concepts
 most_option = click.option("--most", type=click.IntRange(1), default=20, show_default=True, help="How many.")
 
 
-def hub_at(config: Path | None, state: Path | None) -> "Caller":
+def hub_at(config: Path | None, state: Path | None, may_be_new: bool = False) -> "Caller":
     """A way to call the hub that `--config` and `--state` mean."""
-    from ..config import load_hub_config
+    from ..config import STORE, check_has_hub, load_hub_config
     from ..orders import Caller
 
-    return Caller(load_hub_config(config, state))
+    settings = load_hub_config(config, state)
+    if not may_be_new:
+        check_has_hub(settings.folder)
+    elif not (settings.folder / STORE).exists():
+        click.echo(f"Making a new hub in {settings.folder}.", err=True)
+    return Caller(settings)
 
 
 def print_rows(
@@ -41,10 +47,4 @@ def print_rows(
 
 
 def _text(value: object) -> str:
-    """What a camera sent must not steer the terminal."""
-    text = "-" if value in (None, "") else str(value)
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else " " for c in text)
-    )
+    return "-" if value in (None, "") else plain(str(value))

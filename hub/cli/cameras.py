@@ -1,6 +1,7 @@
 """`foveal-hub cameras`, `events` and `snapshot`."""
 
 import io
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import click
 from ...device.cli.base import PATH, common_options, json_option, print_json
 from ...device.wording import face_words, shape_words, when
 from .calling import ALL, hub_at, most_option, print_rows
+
+EVENTS_A_CALL = 1000
 
 
 def _camera_cells(camera: dict[str, Any]) -> dict[str, object]:
@@ -29,7 +32,7 @@ def _camera_cells(camera: dict[str, Any]) -> dict[str, object]:
 @click.option("--remove", metavar="CAMERA", help="Take one that has gone for good off the list.")
 @json_option
 @common_options
-def cameras(remove: str | None, as_json: bool, **where: Path | None) -> None:
+def cameras(remove: str | None, as_json: bool, **where: Any) -> None:
     """List the cameras, those that are offline or have a problem first."""
     with hub_at(**where) as call:
         if remove:
@@ -55,19 +58,15 @@ def _event_cells(event: dict[str, Any]) -> dict[str, object]:
 @most_option
 @json_option
 @common_options
-def events(camera: str | None, kind: str | None, most: int, as_json: bool, **where: Path | None) -> None:
+def events(camera: str | None, kind: str | None, most: int, as_json: bool, **where: Any) -> None:
     """List the latest events from all cameras, oldest first."""
     with hub_at(**where) as call:
-        rows: list[Any] = []
-        while page := call(
-            "events.list",
-            camera=camera,
-            type=kind,
-            most=min(most - len(rows), 1000),
-            before=rows[-1]["number"] if rows else None,
-        ):
+        ask = partial(call, "events.list", camera=camera, type=kind)
+        rows = page = ask(most=min(most, EVENTS_A_CALL))
+        while len(page) == EVENTS_A_CALL and len(rows) < most:
+            page = ask(most=min(most - len(rows), EVENTS_A_CALL), before=page[-1]["number"])
             rows += page
-    print_rows(rows[::-1], as_json, _event_cells, "There are no events yet.")
+    print_rows(rows[::-1], as_json, _event_cells, "No event matches." if camera or kind else "No events yet.")
 
 
 @click.command(short_help="Take a picture with a camera.")
@@ -76,7 +75,7 @@ def events(camera: str | None, kind: str | None, most: int, as_json: bool, **whe
 @click.option("--plain", is_flag=True, help="Draw nothing on it.")
 @json_option
 @common_options
-def snapshot(camera: str, out: Path | None, plain: bool, as_json: bool, **where: Path | None) -> None:
+def snapshot(camera: str, out: Path | None, plain: bool, as_json: bool, **where: Any) -> None:
     """Ask CAMERA for its next frame, and list what it saw there. The ids are those that `mark` takes."""
     with hub_at(**where) as call:
         picture = call("pictures.ask", camera=camera)

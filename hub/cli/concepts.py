@@ -38,7 +38,7 @@ def _show(concept: dict[str, Any], as_json: bool) -> None:
 @click.option("--theory", is_flag=True, help="Print the whole theory instead, as `--theory` takes it.")
 @json_option
 @common_options
-def concepts(name: str | None, remove: bool, theory: bool, as_json: bool, **where: Path | None) -> None:
+def concepts(name: str | None, remove: bool, theory: bool, as_json: bool, **where: Any) -> None:
     """List the concepts that have examples. With NAME, show its rule."""
     if remove and name is None:
         raise click.UsageError("Say which concept to remove.")
@@ -61,9 +61,7 @@ def concepts(name: str | None, remove: bool, theory: bool, as_json: bool, **wher
 @click.option("--no", is_flag=True, help="They are not the concept.")
 @click.option("--clear", is_flag=True, help="Take the marks back.")
 @common_options
-def mark(
-    concept: str, picture: str, shapes: tuple[str, ...], no: bool, clear: bool, **where: Path | None
-) -> None:
+def mark(concept: str, picture: str, shapes: tuple[str, ...], no: bool, clear: bool, **where: Any) -> None:
     """Mark each SHAPE of PICTURE, or else the whole of it, by the ids that `snapshot` gives."""
     with hub_at(**where) as call:
         for shape in shapes or (None,):
@@ -104,7 +102,7 @@ def learn(
 ) -> None:
     """Learn CONCEPT from all that was marked, and add it to the theory that the next bundle carries."""
     failed: list[Path] = []
-    with hub_at(**where) as call:
+    with hub_at(**where, may_be_new=bool(yes and no)) as call:
         for paths, answer in ((yes, True), (no, False)):
             if paths:
                 _upload(call, concept, paths, answer, failed)

@@ -76,7 +76,7 @@ def token(name: str | None, revoke: bool, as_json: bool, config: Path | None, st
     with hub_at(config, state) as call:
         if name is None:
             rows = call("admission.tokens")
-            print_rows(rows, as_json, lambda t: {"NAME": t["name"], "MADE": when(t["made"])}, "No tokens.")
+            print_rows(rows, as_json, lambda t: {"name": t["name"], "made": when(t["made"])}, "No tokens.")
         elif revoke:
             call("admission.revoke_token", name=name)
             click.echo("Revoked.", err=True)

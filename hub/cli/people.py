@@ -12,6 +12,7 @@ from ...device.cli.base import PATH, common_options, json_option, print_json
 from ...device.cli.enrol import enrol_command
 from ...device.cli.labelling import label_commands, verdict, verdict_options
 from ...device.wording import when
+from ..text import plain
 from .calling import ALL, hub_at, most_option, print_rows
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def _person_cells(person: dict[str, Any]) -> dict[str, object]:
 @click.argument("name", required=False)
 @json_option
 @common_options
-def people(name: str | None, as_json: bool, **where: Path | None) -> None:
+def people(name: str | None, as_json: bool, **where: Any) -> None:
     """List who is known, and where and when each was last seen. With NAME, show their latest sightings."""
     with hub_at(**where) as call:
         if name is None:
@@ -54,16 +55,16 @@ def people(name: str | None, as_json: bool, **where: Path | None) -> None:
         lambda seen: {"time": when(seen["time"]), "where": _place(seen), "sighting": seen["sighting"]},
         f"{person['name']} has not been seen lately.",
     )
-    click.echo("".join(f"\n{line}" for line in person["why"]), nl=bool(person["why"]))
+    click.echo("".join(f"\n{plain(line)}" for line in person["why"]), nl=bool(person["why"]))
 
 
 @click.command(short_help="Show why a sighting has its name.")
 @click.argument("sighting")
 @common_options
-def why(sighting: str, **where: Path | None) -> None:
+def why(sighting: str, **where: Any) -> None:
     """Show who named SIGHTING, and the rules and labelled faces that weighed most."""
     with hub_at(**where) as call:
-        click.echo("\n".join(call("people.why", sighting=sighting)))
+        click.echo("\n".join(map(plain, call("people.why", sighting=sighting))))
 
 
 def _group_cells(group: dict[str, Any]) -> dict[str, object]:
@@ -81,7 +82,7 @@ def _group_cells(group: dict[str, Any]) -> dict[str, object]:
 @click.option("--crops", type=PATH, metavar="DIR", help="Save their faces there as GROUP/SIGHTING.jpg.")
 @json_option
 @common_options
-def inbox(most: int, crops: Path | None, as_json: bool, **where: Path | None) -> None:
+def inbox(most: int, crops: Path | None, as_json: bool, **where: Any) -> None:
     """List groups of unknown faces, first those for which a label would settle most."""
     with hub_at(**where) as call:
         groups = call("inbox.groups", most=most)
@@ -113,7 +114,7 @@ def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
 
 @contextmanager
 def _enrolling(config: Path | None, state: Path | None) -> "Iterator[Callable[[Enrol], list[str]]]":
-    with hub_at(config, state) as call:
+    with hub_at(config, state, may_be_new=True) as call:
         yield lambda order: [call("people.enrol", **msgspec.structs.asdict(order))]
 
 

@@ -216,9 +216,9 @@ def camera_groups(
         if cameras or remove:
             call("camera_groups.remove" if remove else "camera_groups.add", group=group, cameras=cameras)
         rows = [row for row in call("camera_groups.list") if group in (None, row["name"])]
-    print_rows(
-        rows, as_json, _group_cells, f"There is no group {group!r}." if group else "There are no groups."
-    )
+    if group and not (rows or remove):
+        raise FovealError(f"There is no group {group!r}. To make it, name its cameras too.")
+    print_rows(rows, as_json, _group_cells, "It is gone." if group else "There are no groups.")
 
 
 @click.command(short_help="Show or replace the key that signs updates.")

@@ -4,7 +4,6 @@ import asyncio
 import hmac
 import logging
 import secrets
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +31,11 @@ class MendedBroker(Broker):  # type: ignore[misc]
     If somebody subscribes while it does so, it also drops the newcomer.
     """
 
+    @property
+    def port(self) -> int:
+        """The one that the system chose."""
+        return int(self._servers["default"].instance.sockets[0].getsockname()[1])
+
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
     ) -> None:
@@ -45,14 +49,12 @@ def embedded_broker() -> Iterator[str]:
     for library in ("amqtt", "transitions"):  # they warn of every client that leaves
         logging.getLogger(library).setLevel(logging.CRITICAL)
     password = secrets.token_hex(16)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
     settings = {
-        "listeners": {"default": {"type": "tcp", "bind": address}},
+        "listeners": {"default": {"type": "tcp", "bind": "127.0.0.1:0"}},
         "plugins": {f"{__name__}.OnePassword": {"password": password}},
     }
 
-    async def start() -> Broker:
+    async def start() -> MendedBroker:
         broker = MendedBroker(settings)
         await broker.start()
         return broker
@@ -63,7 +65,7 @@ def embedded_broker() -> Iterator[str]:
         thread = threading.Thread(target=loop.run_forever, name="broker", daemon=True)
         thread.start()
         try:
-            yield f"mqtt://demo:{password}@{address}"
+            yield f"mqtt://demo:{password}@127.0.0.1:{broker.port}"
         finally:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()

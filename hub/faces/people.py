@@ -143,7 +143,6 @@ class People(HubPart):
                 "confidence": confidence,
                 "labelled": face in person.faces,
                 "in_view": self.hub.sightings.in_view(camera, face),
-                "crop": True,
             }
             for face, camera, moment, zones, confidence in rows
         ]

@@ -12,13 +12,12 @@ from ...device.labels.ledger import Effect
 from ...device.labels.operations import Name, Undo
 from ...device.protocol.sync import Crop, Sightings
 from ...device.store.database import listed
-from ..fleet.events import Event
+from ..fleet.events import EXPIRY_SECONDS, Event
 from ..part import HubPart
 
 if TYPE_CHECKING:
     from ..hub import Hub
 
-EXPIRY_SECONDS = 60
 FRESH_SECONDS = 60  # an older event does not say that anybody is in view now
 MAX_IN_VIEW = 64  # at one camera
 SHOWN_CAMERAS = 8  # of one group
@@ -43,6 +42,8 @@ CREATE INDEX IF NOT EXISTS sightings_by_person ON sightings (person, time) WHERE
 CREATE INDEX IF NOT EXISTS named_sightings ON sightings (time, person) WHERE person IS NOT NULL;
 CREATE INDEX IF NOT EXISTS sightings_by_visitor ON sightings (visitor, state, time, camera, suggestion);
 CREATE INDEX IF NOT EXISTS settled_sightings ON sightings (settled) WHERE settled IS NOT NULL;
+CREATE INDEX IF NOT EXISTS sightings_by_reported ON sightings (reported) WHERE reported IS NOT NULL;
+CREATE INDEX IF NOT EXISTS suggested_sightings ON sightings (suggestion) WHERE suggestion IS NOT NULL;
 CREATE TABLE IF NOT EXISTS visitors (    -- the groups that wait, summed up so that the inbox is one look-up
     id TEXT PRIMARY KEY,
     size INTEGER NOT NULL,
@@ -83,9 +84,10 @@ class SightingLog(HubPart):
         hub.labels.witnesses.append(self._witness)
         hub.labels.erasers.append(self._erase)
         hub.labels.mirrors.append(self._mirror)
-        hub.cameras.leavers.append(
-            lambda camera: self._db.each("DELETE FROM senders WHERE camera = ?", [(camera,)])
-        )
+        hub.cameras.leavers.append(self._on_removal)
+
+    def _on_removal(self, camera: str) -> None:
+        self._db.rows("DELETE FROM senders WHERE camera = ?", (camera,))
 
     def last_from(self, camera: str) -> int:
         return int(self._db.value("SELECT number FROM senders WHERE camera = ?", (camera,)) or 0)
@@ -260,7 +262,6 @@ class SightingLog(HubPart):
         if time.monotonic() - self._expired_at > EXPIRY_SECONDS:
             self._expired_at = time.monotonic()
             self._labels.faces.expire(self.hub.config.keep_days, self.hub.config.max_sightings, self._delete)
-            self.hub.events.expire()
 
     def latest_waiting(self, most: int) -> list[str]:
         """Oldest first."""

@@ -128,16 +128,16 @@ class Cameras(HubPart):
             if presence.online and now - presence.sign > SILENT_SECONDS:
                 self.heard(camera, online=False)
         if self._unsaved or now - self._saved > SAVING_SECONDS:
-            self._save()
+            self.save()
 
-    def _save(self) -> None:
+    def save(self) -> None:
         rows = [(c, p.heard, p.health and msgspec.json.encode(p.health)) for c, p in self._known.items()]
         self.hub.database.each("REPLACE INTO cameras VALUES (?, ?, ?)", rows)
         self._saved, self._unsaved = time.monotonic(), False
 
     def close(self) -> None:
         if self.hub.link:
-            self._save()
+            self.save()
 
     def _ordered(self) -> tuple[Names, int, int]:
         if self._order is None:

@@ -1,6 +1,7 @@
 """The cameras' events, each stored once. They hold people's ids, and names are put back on reading."""
 
 import time
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +17,8 @@ from ..part import HubPart, Row, Rows, offered, window
 if TYPE_CHECKING:
     from ..hub import Hub
 
+TYPES = ("face", "polygon", "ellipse", "concept")  # a later camera may send others
+EXPIRY_SECONDS = 60
 SKEW_SECONDS = 60  # a camera whose clock is further out than this has its events' times corrected
 RUNS = 32  # of one camera, whose repeats are recognised
 MAX_EVENT_BYTES = 131_072
@@ -33,10 +36,20 @@ CREATE TABLE IF NOT EXISTS events (
     body BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS events_by_camera ON events (camera);
-CREATE INDEX IF NOT EXISTS face_events ON events (type) WHERE type = 'face';
+CREATE INDEX IF NOT EXISTS events_by_type ON events (type);
+CREATE INDEX IF NOT EXISTS face_events_by_subject ON events (subject) WHERE type = 'face';
+CREATE INDEX IF NOT EXISTS events_by_person ON events (person) WHERE person IS NOT NULL;
 CREATE INDEX IF NOT EXISTS face_events_by_camera ON events (camera, type) WHERE type = 'face';
-CREATE TABLE IF NOT EXISTS runs (camera TEXT NOT NULL, run TEXT NOT NULL, seq INTEGER, UNIQUE (camera, run))
+CREATE TABLE IF NOT EXISTS runs (
+    camera TEXT NOT NULL,
+    run TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    was INTEGER NOT NULL,  -- seq before its last change, which RETURNING cannot otherwise give
+    UNIQUE (camera, run)
+)
 """
+
+Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -47,7 +60,7 @@ class Event(msgspec.Struct, frozen=True):
     id: str
     time: Seconds
     person: Id | None = None
-    confidence: float | None = None
+    confidence: Confidence | None = None
     zones: Annotated[tuple[str, ...], msgspec.Meta(max_length=64)] = ()
     present: bool = True
 
@@ -80,46 +93,50 @@ class EventLog(HubPart):
         self._db.define(SCHEMA)
         hub.labels.erasers.append(self._erase)
         self._faces.shifters.append(self._shift)
-        hub.cameras.leavers.append(
-            lambda camera: self._db.each("DELETE FROM runs WHERE camera = ?", [(camera,)])
-        )
+        hub.cameras.leavers.append(self._on_removal)
+        self._expired_at = float("-inf")
 
-    def store(self, camera: str, events: Events, items: Checked) -> None:
-        """Call it in a transaction. Events that were stored before, or are of the forgotten, are left out."""
-        run = (camera, events.run)
-        last = self._db.value("SELECT seq FROM runs WHERE camera = ? AND run = ?", run)
-        if last is None:
-            self._begin(*run)
-        self._db.rows("UPDATE runs SET seq = max(seq, ?) WHERE camera = ? AND run = ?", (items[-1][0], *run))
+    def _on_removal(self, camera: str) -> None:
+        self._db.rows("DELETE FROM runs WHERE camera = ?", (camera,))
 
+    def store(self, batches: Iterable[tuple[str, Events, Checked]]) -> None:
+        """Takes cameras' events, in a transaction. Those stored before, or of the forgotten, are left out."""
         now, stamp, erased = time.time(), self._faces.now(), self.hub.labels.ledger.erased
-        skew = now - events.now if abs(now - events.now) > SKEW_SECONDS else 0
         rows = []
-        for seq, event, body in items:
-            if seq > (last or 0) and event.id not in erased and event.person not in erased:
-                moment = min(max(event.time + skew, 0), now)
-                rows.append((stamp, camera, seq, moment, event.type, event.id, event.person, body))
-                if event.type == "face":
-                    self.hub.sightings.follow(camera, event, moment)
+        for camera, events, items in batches:
+            last = self._advance(camera, events.run, items[-1][0])
+            skew = now - events.now if abs(now - events.now) > SKEW_SECONDS else 0
+            for seq, event, body in items:
+                if seq > last and event.id not in erased and event.person not in erased:
+                    moment = min(max(event.time + skew, 0), now)
+                    rows.append((stamp, camera, seq, moment, event.type, event.id, event.person, body))
+                    if event.type == "face":
+                        self.hub.sightings.follow(camera, event, moment)
         self._db.each("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def _begin(self, camera: str, run: str) -> None:
-        self._db.rows("INSERT INTO runs VALUES (?, ?, 0)", (camera, run))
+    def _advance(self, camera: str, run: str, seq: int) -> int:
+        """Notes how far a run has come, and returns how far it had."""
+        advancing = "UPDATE runs SET was = seq, seq = max(seq, ?) WHERE camera = ? AND run = ? RETURNING was"
+        for (was,) in self._db.rows(advancing, (seq, camera, run)):
+            return int(was)
+        self._db.rows("INSERT INTO runs VALUES (?, ?, ?, 0)", (camera, run, seq))
         oldest = "SELECT rowid FROM runs WHERE camera = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
         self._db.rows(f"DELETE FROM runs WHERE rowid IN ({oldest})", (camera, RUNS))
+        return 0
 
     def _erase(self, ids: set[str]) -> None:
         among, values = listed(ids)
-        self._db.rows(
-            f"DELETE FROM events WHERE type = 'face' AND (subject IN {among} OR person IN {among})",
-            values * 2,
-        )
+        self._db.rows(f"DELETE FROM events WHERE person IN {among}", values)
+        by_face = f"INDEXED BY face_events_by_subject WHERE type = 'face' AND subject IN {among}"
+        self._db.rows(f"DELETE FROM events {by_face}", values)
 
     def _shift(self, seconds: float, after: float) -> None:
         self._db.rows("UPDATE events SET stamp = stamp + ? WHERE stamp > ?", (seconds, after))
 
-    def expire(self) -> None:
-        config = self.hub.config
+    def step(self) -> None:
+        if time.monotonic() - self._expired_at < EXPIRY_SECONDS:
+            return
+        self._expired_at, config = time.monotonic(), self.hub.config
         young = "SELECT number FROM events WHERE stamp >= ? ORDER BY number LIMIT 1"
         first = self._db.value(young, (self._faces.now() - config.keep_days * DAY,)) or self.count() + 1
         self._db.rows(
@@ -152,8 +169,26 @@ class EventLog(HubPart):
         type: str | None = None,  # noqa: A002 (the events' own key)
     ) -> Rows:
         """Newest first. `before` is the `number` of the last one on the previous page."""
-        tests = {"camera = ?": camera, "type = ?": type, "number < ?": before and min(max(before, 0), 2**62)}
+        # With a camera given, the + keeps SQLite from walking every camera's events of that type.
+        of_type = "+type = ?" if camera and type != "face" else "type = ?"
+        tests = {"camera = ?": camera, of_type: type, "number < ?": before and min(max(before, 0), 2**62)}
         given = {test: value for test, value in tests.items() if value is not None}
         query = f"""SELECT number, camera, seq, time, body FROM events
             WHERE {" AND ".join(given) or 1} ORDER BY number DESC LIMIT ?"""
-        return [self._row(*row) for row in self._db.rows(query, (*given.values(), window(0, most)[0]))]
+        rows = self._db.rows(query, (*given.values(), window(0, most)[0]))
+        if not rows:
+            self._check_filters(camera, type)
+        return [self._row(*row) for row in rows]
+
+    def _check_filters(self, camera: str | None, kind: str | None) -> None:
+        """A mistyped one must not pass for a quiet day."""
+        if camera is not None and not self._db.value(
+            "SELECT 1 FROM events WHERE camera = ? LIMIT 1", (camera,)
+        ):
+            self.hub.cameras.get(camera)
+        if kind not in (None, *TYPES) and not self._db.value(
+            "SELECT 1 FROM events WHERE type = ? LIMIT 1", (kind,)
+        ):
+            raise FovealError(
+                f"There are no events of type {str(kind)[:80]!r}. The types are {', '.join(TYPES)}."
+            )

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from ..hub import Hub
 
 MAX_LEAP = 2**32  # of the logical clock, so that no camera can use it up
+SLIGHT_EVENTS = 20  # a report with more may be part of a backlog, whose next part waits for the answer
 
 
 @dataclass(slots=True)
@@ -42,6 +43,10 @@ class _Received:
     report: Report
     events: Checked
     taken: bool = False
+
+    @property
+    def slight(self) -> bool:
+        return 0 < len(self.events) < SLIGHT_EVENTS and not (self.report.labels or self.report.sightings)
 
 
 class Exchange(HubPart):
@@ -53,11 +58,17 @@ class Exchange(HubPart):
         self._replica = Replica(hub.database, hub.labels)
         self._received: dict[str, _Received] = {}
         self._reached: dict[str, Position] = {}  # how far each camera last said that it had read
+        self._held: dict[str, tuple[Position, int]] = {}  # how far the store has its labels and sightings
         self._head = self._announced = self._replica.head()
         self._arrived: list[str] | None = None  # while reports are being taken: crops that were missing
         hub.labels.followers.append(self._follow)
-        hub.cameras.leavers.append(self._replica.part_with)
+        hub.cameras.leavers.append(self._on_removal)
         hub.subscribe(topic("+", SYNC), self._on_report)
+
+    @property
+    def gathering(self) -> bool:
+        """Whether reports wait for `step`, and all are so slight that more should share their commit."""
+        return bool(self._received) and all(received.slight for received in self._received.values())
 
     def is_current(self, camera: str) -> bool:
         """Whether the camera has confirmed every label, which it may do a minute after it has them."""
@@ -98,15 +109,11 @@ class Exchange(HubPart):
         try:
             for received in batch:
                 self._take_labels(received, self._arrived)
-            with self.hub.database.transaction():
-                for received in batch:
-                    self._take_the_rest(received)
+            self._take_the_rest([received for received in batch if received.taken])
         except StoreError:
             for received in batch:
-                self.send(
-                    received.camera,
-                    Refusal(PROTOCOL_VERSION, received.report.id, "Its disk is failing or full."),
-                )
+                refusal = Refusal(PROTOCOL_VERSION, received.report.id, "Its disk is failing or full.")
+                self.send(received.camera, refusal)
             raise
         finally:
             arrived, self._arrived = self._arrived, None
@@ -122,38 +129,45 @@ class Exchange(HubPart):
         report = received.report
         have = self._checked(report.have)
         received.taken = have == self._head or have.number >= self._labels.last_tombstone()
-        if received.taken:
+        if received.taken and (report.labels or report.crops or report.sightings):
+            self._held.pop(received.camera, None)
             crops = [*report.crops, *(s.crop for s in (report.sightings.items if report.sightings else ()))]
             arrived += [crop.face for crop in crops if crop.face in self._labels.missing]
             self._replica.take(received.camera, report.labels, crops)
 
-    def _take_the_rest(self, received: _Received) -> None:
-        camera, report = received.camera, received.report
-        if not received.taken:
-            return
-        if report.labels:
-            self._replica.advance(camera, report.labels)
-        if report.sightings:
-            for crop in self.hub.sightings.store(camera, report.sightings):
-                self._replica.keep_memo(crop)
-        if report.events:
-            self.hub.events.store(camera, report.events, received.events)
+    def _take_the_rest(self, batch: list[_Received]) -> None:
+        events = []
+        with self.hub.database.transaction():
+            for received in batch:
+                camera, report = received.camera, received.report
+                if report.labels:
+                    self._replica.advance(camera, report.labels)
+                if report.sightings:
+                    for crop in self.hub.sightings.store(camera, report.sightings):
+                        self._replica.keep_memo(crop)
+                if report.events:
+                    events.append((camera, report.events, received.events))
+            self.hub.events.store(events)
 
     def _answer(self, received: _Received) -> Answer:
         camera, report, room = received.camera, received.report, Room()
         self._reached[camera] = have = self._checked(report.have)
-        page = self._replica.page(have, room)[0] if have != self._head else None
-        asking = report.greeting or report.labels or report.crops
+        if camera not in self._held:
+            self._held[camera] = self._replica.have(camera), self.hub.sightings.last_from(camera)
         return Answer(
             PROTOCOL_VERSION,
             report.id,
             received.taken,
-            self._replica.have(camera),
-            self.hub.sightings.last_from(camera),
-            page,
-            self._replica.crops(report.wanted, room),
-            self._replica.wanted() if asking else (),
+            *self._held[camera],
+            self._replica.page(have, room)[0] if have != self._head else None,
+            self._replica.crops(report.wanted, room) if report.wanted else (),
+            self._replica.wanted() if report.greeting or report.labels or report.crops else (),
         )
+
+    def _on_removal(self, camera: str) -> None:
+        self._replica.part_with(camera)
+        self._reached.pop(camera, None)
+        self._held.pop(camera, None)
 
     def _follow(self, _effect: Effect) -> None:
         self._head = self._replica.head()

@@ -125,8 +125,10 @@ class Concepts(HubPart):
 
         name = concept_name(concept, parsed(self.theory()))
         example = (key := _key(name), picture, shape or WHOLE)
-        if shape and not self.hub.pictures.scene(picture).has_shape(shape):
-            raise NotFoundError(f"The picture has no shape {shape[:80]!r}.")
+        if shape:
+            self.hub.pictures.scene(picture).check_example(shape)
+        if yes is None:
+            self._stored(name)  # taking a mark back makes no concept
         with self._db.transaction():
             self._db.rows("INSERT OR IGNORE INTO concepts (key, name) VALUES (?, ?)", (key, name))
             unmarking = "DELETE FROM examples WHERE concept = ? AND picture = ? AND shape = ? RETURNING yes"

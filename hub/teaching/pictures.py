@@ -15,6 +15,7 @@ from ...device.protocol.topics import topic
 from ...engine.errors import FovealError
 from ..fleet.cameras import sender_of
 from ..part import HubPart, NotFoundError, Row, offered
+from ..text import plain
 from .scenes import Scene, scene_of
 
 if TYPE_CHECKING:
@@ -139,7 +140,7 @@ class Pictures(HubPart):
             raise FovealError("No such snapshot was asked of that camera.")
         try:
             if picture.error:
-                raise FovealError(picture.error)
+                raise FovealError(plain(picture.error))
             scene = scene_of(bytes(picture.record))
             _check(picture.jpeg, picture.size)
         except FovealError as error:

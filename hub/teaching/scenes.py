@@ -7,7 +7,10 @@ import msgspec
 from ...device.labels.operations import Id
 from ...device.labels.requests import Text
 from ...device.protocol.messages import decode
+from ...engine.errors import FovealError
 from ...engine.settings import Coordinate, Size
+from ..fleet.events import Confidence
+from ..part import NotFoundError
 
 if TYPE_CHECKING:
     from ...engine.shapes.values import Shapes
@@ -40,7 +43,7 @@ class _Ellipse(_Figure, frozen=True, kw_only=True):
 class _Face(msgspec.Struct, frozen=True):
     id: Id
     box: tuple[Coordinate, Coordinate, Size, Size]
-    confidence: float
+    confidence: Confidence
     person: Id | None = None
 
 
@@ -52,8 +55,13 @@ class Scene(msgspec.Struct, frozen=True):
     ellipses: tuple[_Ellipse, ...] = ()
     faces: tuple[_Face, ...] = ()
 
-    def has_shape(self, shape: str) -> bool:
-        return any(figure.id == shape for figure in (*self.polygons, *self.ellipses))
+    def check_example(self, shape: str) -> None:
+        """Raises unless the learner can use that shape."""
+        found = next((figure for figure in (*self.polygons, *self.ellipses) if figure.id == shape), None)
+        if found is None:
+            raise NotFoundError(f"The picture has no shape {shape[:80]!r}.")
+        if found.cut:
+            raise FovealError(f"The shape {shape} is cut by the frame, so it cannot be an example.")
 
     def shapes(self) -> "Shapes":
         import numpy as np

@@ -18,6 +18,7 @@ from ...device.ids import new_id
 from ...device.protocol.updates import Job, Parcel, Report
 from ...device.store.database import Database
 from ...device.wording import plural
+from ..text import plain
 
 log = logging.getLogger(__name__)
 
@@ -236,9 +237,8 @@ class Plan:
             "SELECT camera, error FROM targets WHERE rollout = ? AND state = 'failed' AND NOT excused LIMIT 1"
         )
         [(camera, error)] = self._db.rows(query, (rollout,))
-        error = "".join(c if c.isprintable() else " " for c in error or "")  # it is logged and printed
         others = f" and {plural(failures - 1, 'other')}" if failures > 1 else ""
-        self.halt(rollout, reason := f"It failed on {camera}{others}. {error}".strip())
+        self.halt(rollout, reason := f"It failed on {camera}{others}. {plain(error or '')}".strip())
         log.warning("Rollout %d has halted. %s", rollout, reason)
 
     def _take_in(self, rollout: int, cameras: list[str]) -> None:

@@ -1,10 +1,14 @@
 """A real hub and cameras' real stores, joined by a network that the test controls in place of a broker."""
 
 import json
+import os
 import shutil
 import time
 from unittest import mock
 
+import cv2
+import numpy as np
+from click.testing import CliRunner
 from paho.mqtt.client import topic_matches_sub
 
 from foveal.device.desk import Desk
@@ -12,6 +16,7 @@ from foveal.device.labels.requests import Request
 from foveal.device.link import Message
 from foveal.device.protocol.sync import TO_ALL, to_camera
 from foveal.device.sync.client import Client
+from foveal.hub.cli import main
 from foveal.hub.config import load_hub_config
 from foveal.hub.hub import Hub
 
@@ -33,6 +38,23 @@ def state_of(labels):
 
 def names(labels):
     return [person.name for person in labels.roster.people()]
+
+
+def drawing(sides, colour, turn=0.0):
+    image = np.full((240, 320, 3), 255, np.uint8)
+    angles = turn + np.arange(sides) * 2 * np.pi / sides
+    corners = np.column_stack([160 + 80 * np.cos(angles), 120 + 80 * np.sin(angles)])
+    cv2.fillPoly(image, [corners.round().astype(int)], {"red": (0, 0, 220), "blue": (220, 0, 0)}[colour])
+    return cv2.imencode(".png", image)[1].tobytes()
+
+
+def run_here(state, *arguments, ok=True):
+    """Runs `foveal-hub` in this process, which is far quicker than starting one."""
+    mask = os.umask(0o022)
+    done = CliRunner().invoke(main, [*map(str, arguments), "--state", str(state)], catch_exceptions=False)
+    os.umask(mask)
+    assert (done.exit_code == 0) == ok, done.output
+    return done
 
 
 class Wire:

@@ -6,6 +6,7 @@ import socket
 import ssl
 import stat
 import subprocess
+import sys
 import tempfile
 import threading
 import tomllib
@@ -13,14 +14,14 @@ from pathlib import Path
 
 import paho.mqtt.client as mqtt
 import pytest
-from click.testing import CliRunner
 
 from foveal.device.config import load_config
 from foveal.engine.errors import FovealError
 from foveal.hub.access.addresses import checked_address
+from foveal.hub.access.mosquitto import reload
 from foveal.hub.access.site import site_of
-from foveal.hub.cli import main
 from tests.commands import command, json_lines
+from tests.hub.rig import run_here
 from tests.mosquitto import Mosquitto, eventually, free_port, is_listening
 
 
@@ -61,13 +62,7 @@ class Hub:
         self._mosquitto, self._broker, self._clients = mosquitto, None, []
 
     def run(self, *arguments, ok=True):
-        mask = os.umask(0o022)
-        done = CliRunner().invoke(
-            main, [*map(str, arguments), "--state", str(self.state)], catch_exceptions=False
-        )
-        os.umask(mask)
-        assert (done.exit_code == 0) == ok, done.output
-        return done
+        return run_here(self.state, *arguments, ok=ok)
 
     def set_up(self):
         self.run("setup", "--address", "127.0.0.1", "--port", self.port)
@@ -179,15 +174,27 @@ def test_revoking_disconnects_that_client_alone_and_outlasts_a_restore(hub):
     password = hub.password("porch", "camera")
     porch = eventually(lambda: (client := hub.connect("porch", password)).accepted and client)
     screen = hub.admit("screen", "viewer")
-    hub.run("backup", "saved.tar")
+    hub.run("backup", "saved")
     key = hub.run("key", "--rotate").stdout
     hub.run("revoke", "porch")
     assert porch.dropped.wait(30)
-    hub.run("restore", "saved.tar", "--replace")
+    hub.run("restore", "saved", "--replace")
     assert not hub.connect("porch", password).accepted
     assert hub.run("key").stdout == key
     screen.listen()
     assert [row["name"] for row in json_lines(hub.run("clients", "--json").stdout)] == ["hub", "screen"]
+
+
+def test_a_broker_that_is_still_starting_is_not_killed_by_a_reload(tmp_path):
+    (config := tmp_path / "mosquitto.conf").touch()
+    slow = """import signal, time
+time.sleep(0.3)
+signal.signal(signal.SIGHUP, lambda *_: exit(7))
+time.sleep(100)"""
+    with subprocess.Popen([sys.executable, "-c", slow, config]) as broker:
+        (tmp_path / "mosquitto.pid").write_text(str(broker.pid))
+        eventually(lambda: reload(tmp_path))
+    assert broker.returncode == 7
 
 
 def test_a_revoked_camera_is_offline(hub, start):
@@ -206,11 +213,11 @@ def test_a_revoked_camera_is_offline(hub, start):
 def test_a_back_up_restored_elsewhere_lets_the_same_cameras_in(hub):
     hub.run("setup", "--address", "127.0.0.1", "--port", hub.port)
     password, key = hub.password("porch", "camera"), hub.run("key").stdout
-    hub.run("backup", "saved.tar")
+    hub.run("backup", "saved")
     shutil.rmtree(hub.state)
     hub.state = hub.folder / "new"
     hub.run("setup", "--address", "localhost")
-    hub.run("restore", "saved.tar", "--replace")
+    hub.run("restore", "saved", "--replace")
     hub.start_broker()
     assert hub.connect("porch", password).accepted
     assert hub.run("key").stdout == key
@@ -294,7 +301,7 @@ def test_a_join_file_can_be_added_to_or_named_by_another(hub, monkeypatch):
 
 
 def test_mistakes_are_named_and_cost_nothing(hub):
-    assert "Run `foveal-hub setup` first" in hub.run("join", "porch", ok=False).output
+    assert "`foveal-hub setup`" in hub.run("join", "porch", ok=False).output
     hub.run("setup", "--address", "localhost")
     before = hub.join("porch").read_text()
     for arguments, cause in (

@@ -14,18 +14,6 @@ from tests.hub.rig import Rig, names, on_disk
 from tests.mosquitto import eventually
 
 
-@pytest.fixture
-def rig(tmp_path):
-    made = Rig(tmp_path, max_sightings=50)
-    yield made
-    made.close_all()
-
-
-@pytest.fixture
-def door(rig):
-    return rig.camera("door")
-
-
 def groups(rig):
     return [sorted(group["faces"]) for group in rig.hub.inbox.groups()]
 
@@ -127,7 +115,7 @@ def test_a_visitor_whom_the_camera_names_later_leaves_the_inbox(rig, door):
     door.tell(type="face", phase="update", id="b", person=ada, present=False)
     rig.settle()
     assert groups(rig) == []
-    assert rig.hub.people.get(ada)["last_seen"]["time"] <= seen + 0.5
+    assert rig.hub.people.get(ada)["last_seen"]["time"] <= seen
 
 
 def test_a_visitor_is_in_view_until_their_sighting_ends_or_its_camera_restarts(rig, door):
@@ -184,7 +172,8 @@ class TestTheLabelTopic:
         assert self.say(rig, id="a", name="Ada", request="r1")[-1] == first
         assert names(rig.labels) == []
 
-    def test_a_label_that_overtakes_its_crop_waits_for_it(self, rig, door):
+    def test_a_label_that_overtakes_its_crop_waits_for_it(self, rig, door, monkeypatch):
+        monkeypatch.setattr(labellers, "CROP_SECONDS", float("inf"))
         door.see("a")
         assert self.say(rig, id="a", name="Ada") == []
         rig.settle()

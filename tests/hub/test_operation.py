@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import subprocess
-import tarfile
 from contextlib import closing
 
 import cv2
@@ -13,8 +12,7 @@ import pytest
 from foveal.device.sources.demo import portrait
 from foveal.device.state import WriterLock
 from tests.commands import command, foveal, json_lines
-from tests.hub.rig import on_disk
-from tests.hub.test_teaching import drawing
+from tests.hub.rig import drawing, on_disk
 from tests.mosquitto import Listener, eventually
 
 
@@ -29,10 +27,12 @@ def hub(tmp_path):
 
 @pytest.fixture
 def serve(start, broker, listener, tmp_path):
+    started = []
+
     def launch():
         where = ("--broker", broker.url, "--state", tmp_path / "hub", "--port", 0)
-        running = start("foveal-hub", "serve", *where, "--front-end", "classic")
-        running.until(lambda: listener.payloads("foveal/hub/status")[-1:] == [b"online"])
+        started.append(running := start("foveal-hub", "serve", *where, "--front-end", "classic"))
+        running.until(lambda: listener.payloads("foveal/hub/status").count(b"online") == len(started))
         return running
 
     return launch
@@ -55,12 +55,10 @@ def watching(name, folder, broker):
 
 
 def test_a_visitor_named_at_the_hub_is_known_at_another_camera_until_forgotten(
-    hub, serve, start, broker, visit, tmp_path
+    hub, serve, start, broker, listener, visit, tmp_path
 ):
     serve()
-    foveal(
-        "run", visit, *watching("door", tmp_path, broker)
-    )  # a first run, which waits for the hub to take it
+    foveal("run", visit, *watching("door", tmp_path, broker))  # it ends once the hub has taken everything
     assert {(e["type"], e["phase"]) for e in hub.rows("events")} >= {("face", "new"), ("polygon", "end")}
     [group] = hub.rows("inbox", "--crops", tmp_path / "crops")
     assert len(list((tmp_path / "crops" / group["id"]).glob("*.jpg"))) == 1
@@ -94,6 +92,7 @@ def test_a_visitor_named_at_the_hub_is_known_at_another_camera_until_forgotten(
     hub("forget", "augusta o’neil")
     eventually(lambda: b"Augusta" not in on_disk(tmp_path / "yard") + on_disk(tmp_path / "hub"))
     hub("cameras", "--remove", "door")
+    eventually(lambda: b"" in listener.payloads("foveal/door/health"))  # the last that the hub clears
     with closing(Listener(broker.port)) as newcomer:
         eventually(lambda: newcomer.payloads("foveal/yard/health"))
         assert not any(b"Augusta" in payload or "door" in to for to, payload in newcomer.messages)
@@ -109,7 +108,7 @@ def test_a_camera_with_no_hub_sends_no_crop_and_holds_no_event(broker, listener,
 
 def test_a_hub_is_backed_up_while_it_runs_and_restored(hub, serve, listener, tmp_path):
     cv2.imwrite(str(photo := tmp_path / "ada.png"), portrait(0))
-    running, archive = serve(), tmp_path / "hub.tar"
+    running, archive = serve(), tmp_path / "saved"
     hub("enrol", "Ada", photo, "--front-end", "classic")
     listener.client.publish("foveal/hub/label", json.dumps({"op": "rename", "name": "ada", "to": "Ada L"}))
     assert eventually(lambda: listener.json("foveal/hub/reply"))[0]["ok"]
@@ -121,14 +120,21 @@ def test_a_hub_is_backed_up_while_it_runs_and_restored(hub, serve, listener, tmp
 
     hub("restore", archive, state="new")
     assert [person["name"] for person in hub.rows("people", state="new")] == ["Ada L"]
-    assert {p.name for p in (tmp_path / "new").iterdir()} == {p.name for p in (tmp_path / "hub").iterdir()}
 
-    (cut := tmp_path / "cut.tar").write_bytes(archive.read_bytes()[:20_000])
-    with tarfile.open(climbing := tmp_path / "climbing.tar", "w", pax_headers={"FOVEAL.backup": "1"}) as tar:
-        tar.add(photo, "../outside.png")
-    for bad in (cut, climbing, photo):
-        assert "back-up of a hub" in hub("restore", bad, "--replace", check=False).stderr
-    assert len(hub.rows("people")) == 1
+
+def test_damage_is_looked_for_at_the_start_only_after_an_unclean_end(hub, serve, tmp_path):
+    assert serve().stop() == 0
+    store = tmp_path / "hub/hub.db"
+    with closing(sqlite3.connect(store)) as database:
+        [(page,)] = database.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'bundles'")
+    with store.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    running = serve()
+    assert "is damaged" in hub("bundles", check=False).stderr
+    assert running.process.wait(60) == 1
+    assert "a new store is started" in serve().stderr
+    assert hub.rows("bundles") == []
 
 
 def test_a_hub_waits_for_a_command_to_end_but_not_for_another_hub(hub, start, broker, listener, tmp_path):

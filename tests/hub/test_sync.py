@@ -10,24 +10,7 @@ from foveal.device.sync.client import Client
 from foveal.engine.errors import FovealError
 from foveal.engine.faces.values import Keepsake
 from foveal.hub.backup import back_up, restore
-from tests.hub.rig import Rig, crop_of, names, on_disk, state_of
-
-
-@pytest.fixture
-def rig(tmp_path):
-    made = Rig(tmp_path)
-    yield made
-    made.close_all()
-
-
-@pytest.fixture
-def door(rig):
-    return rig.camera("door")
-
-
-@pytest.fixture
-def yard(rig):
-    return rig.camera("yard")
+from tests.hub.rig import crop_of, names, on_disk, state_of
 
 
 def enrol(rig, name, *faces, size=20):
@@ -157,7 +140,7 @@ def test_a_wrong_clock_on_a_camera_does_not_misdate_its_events(rig, door, monkey
         report = door.client.poll(rig.now + 1)
     rig.send("foveal/door/sync", report)
     rig.settle()
-    assert rig.hub.events.list()[0]["time"] == pytest.approx(now - 10, abs=5)
+    assert rig.hub.events.list()[0]["time"] == pytest.approx(now - 10, abs=time.time() - now + 0.01)
 
 
 def test_another_version_is_refused_by_name_and_shown(rig, door):
@@ -249,11 +232,11 @@ class TestForgetting:
         self.assert_gone(rig)
 
     def test_a_restore_keeps_a_tombstone_that_no_camera_has_heard_of(self, rig, tmp_path):
-        back_up(rig.config.folder, tmp_path / "hub.tar")
+        back_up(rig.config.folder, tmp_path / "saved")
         rig.hub.people.label("forget", name="Augusta")
         rig.flying.clear()
         rig.close()
-        restore(rig.config, tmp_path / "hub.tar", replace=True)
+        restore(rig.config, tmp_path / "saved", replace=True)
         assert b"Augusta" not in on_disk(rig.config.folder)
         rig.open()
         self.assert_gone(rig)

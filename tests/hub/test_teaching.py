@@ -13,28 +13,16 @@ from foveal.device.protocol.messages import MAX_MESSAGE_BYTES
 from foveal.device.sync.snapshot import picture_of
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Theory
-from tests.hub.rig import Rig, on_disk
+from tests.hub.rig import drawing, on_disk
 from tests.mosquitto import eventually
 
 FACE = {"id": "f", "box": [100, 100, 80, 100], "name": "Augusta", "confidence": 0.9, "person": "p"}
 TRIANGLE = {"id": "t", "vertices": [[400, 50], [500, 200], [300, 200]], "colour": "red"}
 
 
-@pytest.fixture
-def rig(tmp_path):
-    made = Rig(tmp_path)
-    made.camera("door")
-    made.settle()
-    yield made
-    made.close_all()
-
-
-def drawing(sides, colour, turn=0.0):
-    image = np.full((240, 320, 3), 255, np.uint8)
-    angles = turn + np.arange(sides) * 2 * np.pi / sides
-    corners = np.column_stack([160 + 80 * np.cos(angles), 120 + 80 * np.sin(angles)])
-    cv2.fillPoly(image, [corners.round().astype(int)], {"red": (0, 0, 220), "blue": (220, 0, 0)}[colour])
-    return cv2.imencode(".png", image)[1].tobytes()
+@pytest.fixture(autouse=True)
+def _door_is_online(rig, door):
+    rig.settle()
 
 
 def shoot(rig, frame, sender="door"):
@@ -64,7 +52,7 @@ def test_only_the_camera_that_was_asked_may_answer(rig):
 
 def test_a_camera_with_no_frame_says_why(rig):
     picture = rig.hub.pictures.ask("door")
-    excuse = {"protocol": 1, "id": picture, "error": "The stream has stalled."}
+    excuse = {"protocol": 1, "id": picture, "error": "The stream\x1bhas stalled."}
     rig.land("hub", "foveal/door/snapshot", json.dumps(excuse).encode())
     with pytest.raises(FovealError, match="The stream has stalled"):
         rig.hub.pictures.has_come(picture)
@@ -106,6 +94,18 @@ def test_a_concept_is_learned_from_marked_shapes_kept_and_removed(rig):
     rig.hub.concepts.remove("warning sign")
     assert "Warning sign" not in rig.hub.concepts.theory()
     assert rig.hub.database.value("SELECT count(*) FROM pictures") == 0
+
+
+def test_a_shape_that_is_cut_by_the_frame_is_no_example(rig, monkeypatch):
+    monkeypatch.setitem(TRIANGLE, "cut", True)
+    with pytest.raises(FovealError, match="cut by the frame"):
+        rig.hub.concepts.mark("sign", shoot(rig, np.zeros((480, 640, 3), np.uint8)), "t")
+
+
+def test_taking_back_a_mark_makes_no_concept(rig):
+    picture = rig.hub.pictures.upload(drawing(3, "red"), "a.png")["id"]
+    with pytest.raises(FovealError, match="no concept 'nutt'"):
+        rig.hub.concepts.mark("nutt", picture, yes=None)
 
 
 def test_learning_that_cannot_work_says_why_and_leaves_the_theory(rig):

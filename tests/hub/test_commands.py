@@ -1,0 +1,56 @@
+"""What `foveal-hub` says of mistakes, and of text that a camera chose."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.commands import json_lines
+
+
+@pytest.fixture
+def stopped(rig):
+    """Call it once the rig's hub has all that the commands are to find."""
+    yield lambda: rig.settle() or rig.close()
+    rig.open()
+
+
+@pytest.mark.parametrize("line", ["cameras", "people --json", "forget Ada", "link", "join a", "backup saved"])
+def test_a_mistyped_state_is_named_and_not_made(run, line):
+    assert "There is no hub in" in run(*line.split(), state="hbu", ok=False).output
+    assert not Path("hbu").exists()
+
+
+def test_a_mistyped_filter_is_no_quiet_day(run, door, yard, stopped):
+    door.tell(id="one")
+    stopped()
+    assert "There is no camera 'dor'" in run("events", "--camera", "dor", ok=False).output
+    assert "The types are face, polygon" in run("events", "--type", "faces", ok=False).output
+    assert "There is no group 'dors'" in run("camera-groups", "dors", ok=False).output
+    for quiet in (("--camera", "yard"), ("--type", "face"), ("--camera", "door", "--type", "ellipse")):
+        assert run("events", *quiet).output == "No event matches.\n"
+
+
+def test_more_events_are_listed_than_one_call_gives(run, door, stopped):
+    door.desk.outbox.put({"type": "polygon", "phase": "new", "time": 1, "id": str(n)} for n in range(2100))
+    stopped()
+    for most, first in ((2000, 101), (2050, 51), (5000, 1)):
+        listed = json_lines(run("events", "--most", most, "--json").stdout)
+        assert [event["seq"] for event in listed] == list(range(first, 2101))
+
+
+def test_a_camera_cannot_steer_the_terminal(run, rig, door, stopped):
+    trick = "\x1b]0;title\x07\x9b2J\r\nforged"
+    door.see("a")
+    door.say(id="a", name="Ada")
+    ada = door.labels.roster.called("Ada").id
+    door.client.explain = lambda _face: ((trick, 1, (trick,), None, None),)
+    door.see("b", ada)
+    door.tell(type="face", phase="update", id="b", person=ada, zones=[trick])
+    door.tell(id=trick, concepts=[trick])
+    health = {"protocol": 1, "version": "1", "instance": "i", "connection": 1, "problems": [trick]}
+    rig.land("hub", "foveal/door/health", json.dumps(health).encode())
+    stopped()
+    for line in ("cameras", "events", "people", "people Ada", "why b"):
+        shown = run(*line.split()).stdout
+        assert " forged" in shown and all(line.isprintable() for line in shown.split("\n"))
