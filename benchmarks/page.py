@@ -19,7 +19,7 @@ from foveal.hub.hub import Hub
 from foveal.hub.web.server import serving_page
 
 from .harness import at_most, table
-from .page_data import fill, teach
+from .page_data import fill, pages_of, teach
 
 PEOPLE, CAMERAS, SIGHTINGS = 200, 1000, 100_000
 LIMIT = 3
@@ -62,23 +62,9 @@ def site(share: float, tab: Page) -> Iterator[Site]:
     with TemporaryDirectory() as folder, Hub(HubConfig(state=Path(folder), port=0), online=False) as hub:
         picture = teach(hub)
         fill(hub, [f"Person {number}" for number in range(people)], cameras, sightings)
-        rollout = hub.rollouts.start()["number"]
-        paths = {
-            "Inbox": "/",
-            "People": "/people",
-            "People, searched": "/people?search=1",
-            "A person": f"/people/{hub.people.find('Person 0')}",
-            "Concepts": "/concepts",
-            "A concept": f"/concept?name=red+thing&picture={picture}",
-            "Cameras": "/cameras",
-            "Cameras, searched": "/cameras?search=1",
-            "A camera": f"/cameras/camera-0000?picture={picture}",
-            "Rollouts": "/rollouts",
-            "A rollout": f"/rollouts/{rollout}",
-            "Account": "/account",
-        }
+        hub.rollouts.start()
         with serving_page(hub) as admission:
-            yield Site(admission.link(), tab, paths)
+            yield Site(admission.link(), tab, pages_of(hub, picture))
 
 
 def compared(small: Callable[[], float], large: Callable[[], float], rounds: int) -> list[str]:

@@ -2,17 +2,26 @@
 
 import time
 from collections.abc import Sequence
+from random import Random
 
 import cv2
 import msgspec
 
+from foveal.device.labels.roster import Roster
 from foveal.device.link import Message
+from foveal.device.models import load_front_end
 from foveal.device.protocol.messages import PROTOCOL_VERSION, Health
+from foveal.device.records import Observation, record_of
 from foveal.device.sources.demo import Scene, portrait
+from foveal.hub.faces.grouping import HELD
 from foveal.hub.faces.sightings import Grouped
 from foveal.hub.hub import Hub
+from foveal.hub.teaching.pictures import Upload
 
 from . import hub_stage
+from .hub_cameras import some_event
+from .learning_scenes import HEIGHT, WIDTH, polygon_task
+from .learning_scenes import picture as drawn
 
 
 def fill(hub: Hub, names: Sequence[str], cameras: int, sightings: int) -> None:
@@ -21,16 +30,19 @@ def fill(hub: Hub, names: Sequence[str], cameras: int, sightings: int) -> None:
     One camera in twenty is offline.
     """
     crop = cv2.imencode(".jpg", portrait(0, 160), [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()
-    with hub.lock:
+    hub.database.rows("PRAGMA cache_size = -500000")  # kB, for the one large transaction
+    with hub.lock, hub.database.transaction():
         hub_stage.fill(hub, len(names), cameras, sightings, crop)
         for number, name in enumerate(names):
-            hub.people.label("rename", name=f"Person {number}", to=name)
+            if name != f"Person {number}":
+                hub.people.label("rename", name=f"Person {number}", to=name)
         for number, camera in enumerate(hub.cameras.ids()):
             health = Health(PROTOCOL_VERSION, "0.1.0", camera, 1, 15, "neural", temperature=45 + number % 20)
             hub.cameras._on_health(Message(f"foveal/{camera}/health", msgspec.json.encode(health)))
             hub.cameras.heard(camera, online=number % 20 != 9)
         largest = hub.inbox.groups(most=1)[0]
         hub.sightings.regroup({largest["faces"][0]: Grouped(largest["id"], hub.people.find(names[0]))}, {})
+    hub.database.rows("PRAGMA cache_size = -2000")
 
 
 def teach(hub: Hub, name: str = "red thing", pictures: int = 6) -> str:
@@ -41,9 +53,68 @@ def teach(hub: Hub, name: str = "red thing", pictures: int = 6) -> str:
             cv2.imencode(".png", scene.draw(7 * moment))[1].tobytes(), f"{moment}.png"
         )
         for shape in picture["record"]["polygons"]:
-            hub.concepts.mark(name, picture["id"], shape["id"], shape["colour"] == "red")
+            if not shape["cut"]:
+                hub.concepts.mark(name, picture["id"], shape["id"], shape["colour"] == "red")
     hub.concepts.learn(name)
     while hub.concepts.get(name)["state"] == "learning":
         time.sleep(0.05)
         hub.step()
     return str(picture["id"])
+
+
+def add_concepts(hub: Hub, concepts: int, examples: int) -> None:
+    """The concept "many" gets the examples and is yet to be learned. The others get made-up rules."""
+    random, make = Random(5), polygon_task("regular")
+    jpeg = cv2.imencode(".jpg", drawn(make(random, True)))[1].tobytes()
+
+    def upload(yes: bool) -> Upload:
+        record = msgspec.json.encode(record_of(Observation(make(random, yes)), Roster(), 0))
+        return Upload("made up", (WIDTH, HEIGHT), jpeg + random.randbytes(8), record)
+
+    for yes in (True, False):
+        hub.concepts.mark_uploads("many", [upload(yes) for _ in range(examples // 2)], yes)
+    rule = "'kind {0}'(S) :- sides(S, {1}), colour(S, red), inside(S, T), sides(T, {2}).\n"
+    hub.database.each(
+        "INSERT INTO concepts (key, name, turn, rules, accuracy) VALUES (?1, ?1, ?2, ?3, 1)",
+        [(f"kind {n}", n + 2, rule.format(n, 3 + n % 6, 3 + n // 6)) for n in range(concepts)],
+    )
+    hub.concepts._theory = None
+
+
+def add_events(hub: Hub, cameras: int, events: int) -> None:
+    """Copies of one event about a shape, made in SQL since a million are wanted."""
+    copying = """WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?1)
+        INSERT INTO events
+        SELECT NULL, ?2, printf('camera-%04d', i * ?3 / ?1), i, ?2, 'polygon', i, NULL, ?4 FROM n"""
+    hub.database.rows(copying, (events, time.time(), cameras, msgspec.json.encode(some_event())))
+
+
+def add_memos(hub: Hub) -> None:
+    """For the faces that the hub's recogniser will hold, as cameras with the same front end send them."""
+    front_end = load_front_end(None)
+    whose = {face: hub.labels.roster.label(face).person for face in hub.labels.ledger.faces}
+    for face in hub.sightings.latest_waiting(HELD):
+        whose[face] = hub.database.value("SELECT visitor FROM sightings WHERE id = ?", (face,))
+    numbers = {who: number for number, who in enumerate(set(whose.values()))}
+    memo = hub_stage.describer(front_end, len(numbers))
+    with hub.database.transaction():
+        for face, who in whose.items():
+            hub.labels.faces.keep_memo(face, front_end.name, memo(numbers[who]))
+
+
+def pages_of(hub: Hub, picture: str) -> dict[str, str]:
+    """The address of one page of each kind, once the hub is filled and taught and has a rollout."""
+    return {
+        "Inbox": "/",
+        "People": "/people",
+        "People, searched": "/people?search=1",
+        "A person": f"/people/{hub.people.find('Person 0')}",
+        "Concepts": "/concepts",
+        "A concept": f"/concept?name=red+thing&picture={picture}",
+        "Cameras": "/cameras",
+        "Cameras, searched": "/cameras?search=1",
+        "A camera": f"/cameras/camera-0000?picture={picture}",
+        "Rollouts": "/rollouts",
+        "A rollout": "/rollouts/1",
+        "Account": "/account",
+    }
