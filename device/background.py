@@ -49,7 +49,7 @@ class Job(Generic[T]):
 
 
 def _work(pipe: Connection) -> None:
-    os.nice(19)
+    os.nice(10)  # a tenth of the frame loop's share; at 19 a busy board would starve it
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     try:
         work, arguments = pipe.recv()
