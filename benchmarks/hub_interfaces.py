@@ -35,6 +35,24 @@ Timing = tuple[str, str, str, float]  # feature, way in, the command or address,
 
 READING, CHANGING = "Hub: list or show", "Hub: change"
 RUNNING, STOPPED = "commands, hub running", "commands, hub stopped"
+BRIEF = 3  # of a feature's commands, the slowest of which come first
+COMMANDS = {
+    READING: (
+        *("concepts red_thing", "cameras", "people", "events", "events --type concept", "inbox"),
+        *("inbox --crops crops", "people Person_0", "why {face}", "concepts", "concepts --theory"),
+        *("rollouts", "rollouts 1", "bundles", "camera-groups", "key", "clients", "token"),
+    ),
+    CHANGING: (
+        *("mark red_thing {picture}", "settle {group} --name New_{turn}", "join {turn}"),
+        *("label {face} --name Other", "undo", "rename New_{turn} Renamed", "merge Renamed Person_{turn}"),
+        *("camera-groups doors camera-0001", "link", "token {turn}", "password", "key --rotate"),
+        *("grant {turn}-viewer --as viewer", "revoke {turn}", "setup"),
+    ),
+    "Hub: forget": ("forget Person_{turn}",),
+    "Hub: enrol a photo": ("enrol Ada face.jpg",),
+    "Hub: learn a concept": ("learn many",),
+    "Hub: roll out": ("rollout", "halt", "resume", "rollback"),
+}
 # People, cameras, sightings, events, concepts, examples of one concept, and events in a camera's backlog
 SMALL, LARGE = (6, 10, 1000, 10_000, 2, 50, 1000), (200, 1000, 100_000, 1_000_000, 200, 5000, 100_000)
 
@@ -99,30 +117,13 @@ class Stage:
         seconds = min(_seconds(work) for _ in range(3 if feature == READING else 1))
         return feature, "API", f"{_shown(call)} {(body or {}).get('op', '')}".strip(), seconds
 
-    def commands(self, way: str, turn: int) -> Iterator[Timing]:
+    def commands(self, way: str, turn: int, brief: bool) -> Iterator[Timing]:
         """`turn` keeps each round's changes apart."""
-        group = json.loads(self.command("inbox --json --most 1"))["id"]
-        self.ids |= {"group": group, "turn": str(turn)}
-        for line in (
-            *("cameras", "events", "events --type concept", "inbox", "inbox --crops crops", "people"),
-            *("people Person_0", "why {face}", "concepts", "concepts red_thing", "concepts --theory"),
-            *("rollouts", "rollouts 1", "bundles", "camera-groups", "key", "clients", "token"),
-        ):
-            yield self.time_command(READING, way, line)
-        for line in (
-            *("settle {group} --name New_{turn}", "label {face} --name Other", "undo"),
-            *("rename New_{turn} Renamed", "merge Renamed Person_{turn}", "mark red_thing {picture}"),
-            *("camera-groups doors camera-0001", "link", "token {turn}", "key --rotate"),
-            *("join {turn}", "grant {turn}-viewer --as viewer", "revoke {turn}", "setup"),
-        ):
-            yield self.time_command(CHANGING, way, line)
-        yield self.time_command("Hub: forget", way, "forget Person_{turn}")
-        yield self.time_command("Hub: enrol a photo", way, "enrol Ada face.jpg")
-        yield self.time_command("Hub: learn a concept", way, "learn many")
-        for line in ("rollout", "halt", "resume", "rollback"):
-            if way == RUNNING or line in ("rollout", "rollback"):
-                yield self.time_command("Hub: roll out", way, line)
-        yield self.time_command("Hub: set the password", way, "password")
+        group = json.loads(self.command("inbox --json --most 1"))
+        self.ids |= {"group": group["id"], "face": group["faces"][0], "turn": str(turn)}
+        for feature, lines in COMMANDS.items():
+            for line in lines[: BRIEF if brief else None]:
+                yield self.time_command(feature, way, line)
 
     def calls(self) -> Iterator[Timing]:
         self.ids["group"] = json.loads(self.request("GET /api/v1/inbox"))[0]["id"]
@@ -175,7 +176,7 @@ class Stage:
         finally:
             camera.kill()
 
-    def timings(self) -> Iterator[Timing]:
+    def timings(self, brief: bool = False) -> Iterator[Timing]:
         start = time.perf_counter()
         with closing(Served(self.folder, self.broker.url)):
             yield "Hub: start after a crash", "command", "serve", time.perf_counter() - start
@@ -188,9 +189,9 @@ class Stage:
             yield from self.documents()
             yield from self.calls()
             yield from self.cameras()
-            yield from self.commands(RUNNING, 1)
+            yield from self.commands(RUNNING, 1, brief)
             yield self.time_command("Hub: back up", "command", "backup hub.backup")
-        yield from self.commands(STOPPED, 2)
+        yield from self.commands(STOPPED, 2, brief)
         restoring = partial(self.command, "restore hub.backup", self.folder / "restored")
         yield "Hub: restore", "command", "restore", _seconds(restoring)
 
@@ -198,7 +199,7 @@ class Stage:
 def rows(folder: Path, large: bool, broker: Mosquitto) -> Iterator[tuple[str, str, str, float]]:
     """For the table of all interfaces: the slowest of each feature's commands, pages or calls."""
     times: dict[tuple[str, str], list[float]] = {}
-    for feature, way, _, seconds in Stage(folder, large, broker).timings():
+    for feature, way, _, seconds in Stage(folder, large, broker).timings(brief=True):
         times.setdefault((feature, way), []).append(seconds)
     for (feature, way), all_of in sorted(times.items()):
         slowest = (

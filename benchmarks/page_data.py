@@ -13,7 +13,6 @@ from foveal.device.models import load_front_end
 from foveal.device.protocol.messages import PROTOCOL_VERSION, Health
 from foveal.device.records import Observation, record_of
 from foveal.device.sources.demo import Scene, portrait
-from foveal.hub.faces.grouping import HELD
 from foveal.hub.faces.sightings import Grouped
 from foveal.hub.hub import Hub
 from foveal.hub.teaching.pictures import Upload
@@ -90,12 +89,11 @@ def add_events(hub: Hub, cameras: int, events: int) -> None:
 
 
 def add_memos(hub: Hub) -> None:
-    """For the faces that the hub's recogniser will hold, as cameras with the same front end send them."""
+    """For the faces that the hub's recogniser may hold, as cameras with the same front end send them."""
     front_end = load_front_end(None)
     whose = {face: hub.labels.roster.label(face).person for face in hub.labels.ledger.faces}
-    for face in hub.sightings.latest_waiting(HELD):
-        whose[face] = hub.database.value("SELECT visitor FROM sightings WHERE id = ?", (face,))
-    numbers = {who: number for number, who in enumerate(set(whose.values()))}
+    whose |= hub.database.rows("SELECT id, visitor FROM sightings WHERE state = 'waiting'")
+    numbers = {who: number for number, who in enumerate(dict.fromkeys(whose.values()))}
     memo = hub_stage.describer(front_end, len(numbers))
     with hub.database.transaction():
         for face, who in whose.items():
