@@ -49,7 +49,9 @@ def _take_effect(site: "Site", state: Path, on_own_broker: str) -> None:
     if not site.addresses:
         click.echo(on_own_broker, err=True)
     elif not reload(state / FOLDER):
-        click.echo(f"This takes effect when the broker next starts: {_broker_line(state)}", err=True)
+        click.echo(
+            f"This takes effect when the broker is started or reloaded: {_broker_line(state)}", err=True
+        )
 
 
 @click.command(short_help="Make the keys, certificates and broker configuration.")

@@ -1,6 +1,5 @@
 """The hub's own recogniser, which tells that unknown faces from different cameras are one visitor."""
 
-import logging
 import threading
 import time
 from collections.abc import Iterable
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from ...engine.faces import FrontEnd, Recogniser
     from ...engine.markov import Reason
     from ..hub import Hub
-
-log = logging.getLogger(__name__)
 
 HELD = 4000  # unlabelled sightings. Older ones keep the group that they had, and move with it.
 BATCH = 32
@@ -63,13 +60,15 @@ class Grouping(HubPart):
         try:
             loading.set_result(self.new_front_end())
         except FovealError as error:
-            log.error("Unknown faces cannot be grouped: %s", error)
+            loading.set_exception(error)
 
     def _start(self) -> None:
         if self._loading is None:
             self._loading = Future()
             threading.Thread(target=self._load, args=(self._loading,), name="models", daemon=True).start()
         elif self._loading.done():
+            if error := self._loading.exception():  # raised on each turn, it stays among the hub's problems
+                raise FovealError(f"Unknown faces cannot be grouped: {error}")
             from ...engine.faces import Recogniser
 
             front_end, labels = self._loading.result(), self.hub.labels

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 FRESH_SECONDS = 60  # an older event does not say that anybody is in view now
 MAX_IN_VIEW = 64  # at one camera
 SHOWN_CAMERAS = 8  # of one group
+LIKE = "like-"
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS sightings (
@@ -66,7 +67,7 @@ class Grouped(NamedTuple):
 
 def visitor_like(person: str) -> str:
     """The group of sightings that their cameras did not name, and that the hub takes for this person."""
-    return f"like-{person}"
+    return LIKE + person
 
 
 class SightingLog(HubPart):
@@ -88,6 +89,7 @@ class SightingLog(HubPart):
 
     def _on_removal(self, camera: str) -> None:
         self._db.rows("DELETE FROM senders WHERE camera = ?", (camera,))
+        self._in_view.pop(camera, None)
 
     def last_from(self, camera: str) -> int:
         return int(self._db.value("SELECT number FROM senders WHERE camera = ?", (camera,)) or 0)
@@ -112,20 +114,27 @@ class SightingLog(HubPart):
             self._db.rows("REPLACE INTO senders VALUES (?, ?)", (camera, sightings.upto))
         return kept
 
-    def follow(self, camera: str, event: Event, moment: float) -> None:
-        """Takes in a face event. One that renames a visitor who has left does not say when they were seen."""
-        seen = moment if event.present or event.phase == "end" else 0
+    def follow(self, events: Iterable[tuple[str, Event, float]]) -> None:
+        """Takes in face events, each with its camera and time. Their groups are summed up once for all."""
         update = """UPDATE sightings SET time = max(time, ?1), reported = ?2, confidence = ?3, zones = ?4
             WHERE id = ?5 AND camera = ?6 RETURNING 1"""
-        zones = msgspec.json.encode(event.zones)
-        if self._db.rows(update, (seen, event.person, event.confidence, zones, event.id, camera)):
-            self._resolve([event.id])
-            faces = self._in_view.setdefault(camera, {})
-            faces.pop(event.id, None)
-            if seen > time.time() - FRESH_SECONDS and event.phase != "end":
-                faces[event.id] = None
-            if len(faces) > MAX_IN_VIEW:
-                del faces[next(iter(faces))]
+        changed = []
+        for camera, event, moment in events:
+            # One that renames a visitor who has left does not say when they were seen.
+            seen = moment if event.present or event.phase == "end" else 0
+            zones = msgspec.json.encode(event.zones)
+            if self._db.rows(update, (seen, event.person, event.confidence, zones, event.id, camera)):
+                changed.append(event.id)
+                self._note_view(camera, event.id, seen > time.time() - FRESH_SECONDS and event.phase != "end")
+        self._resolve(dict.fromkeys(changed))
+
+    def _note_view(self, camera: str, face: str, in_view: bool) -> None:
+        faces = self._in_view.setdefault(camera, {})
+        faces.pop(face, None)
+        if in_view:
+            faces[face] = None
+        if len(faces) > MAX_IN_VIEW:
+            del faces[next(iter(faces))]
 
     def in_view(self, camera: str, face: str) -> bool:
         return face in self._in_view.get(camera, ()) and self.hub.cameras.is_online(camera)
@@ -198,7 +207,7 @@ class SightingLog(HubPart):
                     update = "UPDATE sightings SET visitor = ?, suggestion = ? WHERE id = ?"
                     self._db.rows(update, (visitor, suggestion, face))
                     visitors.update((was, visitor))
-                    if was != visitor and not (was.startswith("like-") or visitor.startswith("like-")):
+                    if was != visitor and not (was.startswith(LIKE) or visitor.startswith(LIKE)):
                         moves[was] = visitor
             for was, visitor in moves.items():
                 rest = [

@@ -102,7 +102,7 @@ class EventLog(HubPart):
     def store(self, batches: Iterable[tuple[str, Events, Checked]]) -> None:
         """Takes cameras' events, in a transaction. Those stored before, or of the forgotten, are left out."""
         now, stamp, erased = time.time(), self._faces.now(), self.hub.labels.ledger.erased
-        rows = []
+        rows, of_faces = [], []
         for camera, events, items in batches:
             last = self._advance(camera, events.run, items[-1][0])
             skew = now - events.now if abs(now - events.now) > SKEW_SECONDS else 0
@@ -111,7 +111,8 @@ class EventLog(HubPart):
                     moment = min(max(event.time + skew, 0), now)
                     rows.append((stamp, camera, seq, moment, event.type, event.id, event.person, body))
                     if event.type == "face":
-                        self.hub.sightings.follow(camera, event, moment)
+                        of_faces.append((camera, event, moment))
+        self.hub.sightings.follow(of_faces)
         self._db.each("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _advance(self, camera: str, run: str, seq: int) -> int:

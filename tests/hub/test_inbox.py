@@ -2,6 +2,7 @@
 
 import json
 import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -62,6 +63,18 @@ def test_one_visitor_at_two_cameras_is_one_group_and_then_gets_a_suggestion(tmp_
     assert settled() == []
     assert "a4" not in door.labels.faces
     rig.close_all()
+
+
+def test_models_that_cannot_be_had_are_shown_as_a_problem(tmp_path, monkeypatch):
+    monkeypatch.setattr("foveal.device.models.load_front_end", Mock(side_effect=FovealError("No models.")))
+    rig = Rig(tmp_path, grouping=True)
+    rig.camera("door").see("a")
+    assert eventually(lambda: rig.settle() or rig.hub.problems()) == [
+        "Unknown faces cannot be grouped: No models."
+    ]
+    assert groups(rig) == [["a"]]
+    for replica in (rig.hub, *rig.cameras.values()):
+        replica.close()
 
 
 def test_only_the_faces_shown_are_labelled_and_one_undo_brings_the_group_back(rig, door):

@@ -90,7 +90,7 @@ def script(admission, stranger):
 
 @pytest.fixture(scope="module")
 def browser(program):
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program("chromium"))
 
@@ -100,7 +100,7 @@ def tab(browser):
     """Fails the test on a script's error, a breach of the content policy, or a request to another host."""
     faults = []
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(120_000)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

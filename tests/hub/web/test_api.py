@@ -72,6 +72,14 @@ def test_photos_are_enrolled_or_refused_with_the_cause(script):
     assert script("GET /api/v1/names").json == ["Ada", "Bo"]
 
 
+@pytest.mark.parametrize("path", ["/photos?name=Ada", "/pictures"])
+def test_a_picture_of_too_many_pixels_is_refused_by_its_header(script, path):
+    huge = bytearray(cv2.imencode(".jpg", np.zeros((8, 8), np.uint8))[1])
+    size = huge.index(b"\xff\xc0") + 5
+    huge[size : size + 4] = (60_000).to_bytes(2) * 2
+    assert "limit" in upload(script, path, bytes(huge)).json["error"]
+
+
 def test_a_crop_is_never_cached_and_goes_when_its_person_is_forgotten(hub, script):
     fill(hub, ["Ada"], cameras=1, sightings=20)
     address = f"GET /api/v1/faces/{script('GET /api/v1/people').json[0]['face']}.jpg"
