@@ -21,6 +21,7 @@ from foveal.engine.shapes.values import COLOURS, Shapes
 
 from . import learning_scenes as scenes
 from .harness import at_least, at_most, cpu_seconds, data_set, table
+from .learning_concepts import CONCEPTS, busy_scene, sorted_scenes
 
 # Each task's set, its label there, and the accuracy that the paper reports.
 PAPER = {
@@ -42,6 +43,7 @@ def run() -> None:
         table(header, _paper(Path(folder)))
     table(["Task", "10% of labels flipped", "Learning, s", "One positive, three negatives"], _generated())
     table(["Task", "Examples", "Accuracy", "Learning, s"], [*_kandinsky(), *_taught()])
+    table(["Concept", "From 5 + 10", "From 15 + 15"], _unchosen())
     table(["Built-in theory on `printed`", "Figure"], _running())
     table(["Job", "Small, s", "Ten times larger, s", "Ratio"], _growth())
 
@@ -162,6 +164,22 @@ def _taught() -> Iterator[list[object]]:
         yield [name, "5 + 10", at_least(accuracy, 0.95), round(statistics.fmean(s for _, s in trials), 2)]
 
 
+def _unchosen() -> Iterator[list[object]]:
+    """Three trials of each size on pictures of their own, all tested on 40 others of each label."""
+    rows = []
+    for name, goals in CONCEPTS.items():
+        drawn = zip(sorted_scenes(goals, 85, Random(name)), (True, False), strict=True)
+        yes, no = ([(_seen(shapes), label) for shapes in side] for side, label in drawn)
+        row = []
+        for few, more in ((5, 10), (15, 15)):
+            lessons = [yes[start:][:few] + no[start:][:more] for start in (0, 15, 30)]
+            theories = [_learn("it", lesson, builtin_theory())[0] for lesson in lessons]
+            row.append(statistics.fmean(_accuracy(theory, "it", yes[45:] + no[45:]) for theory in theories))
+        rows.append(row)
+        yield [name, *(round(accuracy, 2) for accuracy in row)]
+    yield ["Mean", *(round(statistics.fmean(column), 2) for column in zip(*rows, strict=True))]
+
+
 def _running() -> Iterator[list[object]]:
     theory = builtin_theory()
     images = [read_image(path) for path in list_images([data_set("shapes/printed") / "images"])]
@@ -199,6 +217,10 @@ def _growth() -> Iterator[list[object]]:
     houses = [(scenes.house(random, miss), miss is None) for miss in misses]
     noisy = [(shapes, label != (random.random() < 0.1)) for shapes, label in houses]
     few, many, given = many_concepts(20), many_concepts(200), builtin_theory()
+    crowds = [busy_scene(random, 9) for _ in range(300)]
+    truth = Theory.parse(f"{given.text}it :- colour(A, red), contains(A, B), triangle(B).")
+    busy = [(shapes, "it" in truth.classify(shapes).concepts) for shapes in crowds]
+    most, frames = many_concepts(2000), [busy_scene(random, count) for count in (10, 100)]
     jobs = {
         "Learning `house` from 500 and 5,000 examples": (
             lambda: _learn("house", houses[:500], given),
@@ -212,10 +234,18 @@ def _growth() -> Iterator[list[object]]:
             lambda: _learn("house", houses[:100], few),
             lambda: _learn("house", houses[:100], many),
         ),
-        "Loading 20 and 200 concepts": (lambda: Theory.parse(few.text), lambda: Theory.parse(many.text)),
-        "Naming 100 pictures with 20 and 200 concepts": (
-            lambda: [few.classify(shapes) for shapes, _ in houses[:100]],
+        "Learning from 30 and 300 pictures of about 45 shapes": (
+            lambda: _learn("it", busy[:30], given),
+            lambda: _learn("it", busy, given),
+        ),
+        "Loading 200 and 2,000 concepts": (lambda: Theory.parse(many.text), lambda: Theory.parse(most.text)),
+        "Naming 100 pictures with 200 and 2,000 concepts": (
             lambda: [many.classify(shapes) for shapes, _ in houses[:100]],
+            lambda: [most.classify(shapes) for shapes, _ in houses[:100]],
+        ),
+        "Naming a picture of about 50 and 500 shapes with 200 concepts": (
+            lambda: many.classify(frames[0]),
+            lambda: many.classify(frames[1]),
         ),
     }
     for job, pair in jobs.items():

@@ -45,14 +45,14 @@ def picture(shapes: Shapes, seed: int = 0) -> NDArray[np.uint8]:
     return np.asarray(cv2.GaussianBlur(image, (3, 3), 0.7) + noise, np.uint8)
 
 
-def _paint(random: Random, *barred: str) -> str:
+def paint(random: Random, *barred: str) -> str:
     return random.choice([colour for colour in PAINTS if colour not in barred])
 
 
 def _alone(random: Random, outline: Outline) -> Shapes:
     centre = random.uniform(220, 440), random.uniform(200, 240)
     vertices = placed(outline, centre, random.uniform(70, 180), random.uniform(0, 360))
-    return scene([Polygon(vertices, colour=_paint(random))])
+    return scene([Polygon(vertices, colour=paint(random))])
 
 
 def polygon_task(name: str) -> Maker:
@@ -89,25 +89,31 @@ def _figure(sides: int, centre: Point, radius: float, colour: str, degrees: floa
     return Polygon(placed(regular(sides), centre, radius, degrees), colour=colour)
 
 
-def _among_others(random: Random, subject: Callable[[Point, Point], list[Shape]]) -> Shapes:
-    """A subject, which may use two cells of a grid, with one to three other shapes in other cells."""
-    cells = [
+def cells(random: Random) -> list[Point]:
+    """About the middle of each cell of a grid, in any order."""
+    middles = [
         (x + CELL / 2 + random.uniform(-12, 12), y + CELL / 2 + random.uniform(-12, 12))
         for x in range(0, WIDTH, CELL)
         for y in range(0, HEIGHT, CELL)
     ]
-    random.shuffle(cells)
+    random.shuffle(middles)
+    return middles
+
+
+def _among_others(random: Random, subject: Callable[[Point, Point], list[Shape]]) -> Shapes:
+    """A subject, which may use two cells of a grid, with one to three other shapes in other cells."""
+    here, there, *free = cells(random)
     others = [
         _figure(
             random.choice((0, 3, 3, 4, 4, 5, 6)),
             cell,
             random.uniform(28, 85),
-            _paint(random),
+            paint(random),
             random.uniform(0, 360),
         )
-        for cell in cells[2 : 2 + random.randint(1, 3)]
+        for cell in free[: random.randint(1, 3)]
     ]
-    shapes = subject(cells[0], cells[1]) + others
+    shapes = subject(here, there) + others
     random.shuffle(shapes)
     return scene(shapes)
 
@@ -121,8 +127,8 @@ def warning_sign(random: Random, miss: str | None) -> Shapes:
 
     def subject(here: Point, there: Point) -> list[Shape]:
         radius, turn = random.uniform(60, 95), random.uniform(-15, 15)
-        outer = _paint(random, "red", "white") if miss == "outer colour" else "red"
-        inner = _paint(random, "red", "white") if miss == "inner colour" else "white"
+        outer = paint(random, "red", "white") if miss == "outer colour" else "red"
+        inner = paint(random, "red", "white") if miss == "inner colour" else "white"
         if miss == "swapped":
             outer, inner = inner, outer
         outer_sides = random.choice((0, 4, 5)) if miss == "outer form" else 3
@@ -140,7 +146,7 @@ def house(random: Random, miss: str | None) -> Shapes:
     """A triangle on a square, in any colours, unless one thing is to be wrong."""
 
     def subject(here: Point, there: Point) -> list[Shape]:
-        side, wall_colour = random.uniform(50, 85), _paint(random)
+        side, wall_colour = random.uniform(50, 85), paint(random)
         wall = placed(regular(4), (0, 0), 0.5**0.5, 0)
         if miss == "wall form":
             wall = placed(regular(random.choice((5, 6))), (0, 0), 0.6, 180)
@@ -153,7 +159,7 @@ def house(random: Random, miss: str | None) -> Shapes:
         wall, roof = ((outline + np.array([0, 0.4])) @ rotation * side for outline in (wall, roof))
         return [
             Polygon(wall + here, colour=wall_colour),
-            Polygon(roof + (there if miss == "apart" else here), colour=_paint(random, wall_colour)),
+            Polygon(roof + (there if miss == "apart" else here), colour=paint(random, wall_colour)),
         ] * (miss != "absent")
 
     return _among_others(random, subject)

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..errors import FovealError
 from ..shapes.values import Shapes
@@ -14,7 +15,7 @@ from .decoys import scrambled
 from .geometry import Figure, figures_of
 from .learner.induce import Result, induce
 from .learner.metarules import Metarule, parse_metarules
-from .learner.task import Case, Clock, Progress, Task, choice_bits
+from .learner.task import WINDOW, Case, Clock, Progress, Task, choice_bits
 from .primitives import PRIMITIVES
 from .terms import Clause, Compound, Key, calls, show_clause, tidy, variables
 from .theory import HEADER, Theory, concept_name
@@ -28,6 +29,7 @@ EXTRA_BITS = {
     **dict.fromkeys(("contains", "inside", "supports", "on", "touching", "same_shape", "same_colour"), 0),
     **dict.fromkeys(("equal_pairs", "parallel_pairs", "tilt", "balance", "merges_to", "proportion"), 4),
 }
+WINDOW_SHAPES = 2500  # in the examples of one label that the search looks at together
 TIE_BITS = 1e-5
 AMPLE_BITS = 40  # labels that carry this much leave little room for a rule to fit by chance
 
@@ -78,27 +80,39 @@ def learn_concept(
             f"Other concepts use {name} for a whole picture, so its examples cannot be single shapes."
         )
     cases = [_case(example, index < len(yes), arity) for index, example in enumerate(examples)]
-    usable = [case for case in cases if not case.positive or (case.world and case.choices)]
-    if not any(case.positive for case in usable):
+    if not any(case.positive and _has_shape(case) for case in cases):
         raise FovealError(
             f"No whole shape was found in any example of {name}: {_listed([e.name for e in yes])}."
         )
-    program = _without(background, old)
-    predicates, decoys = _predicates(program, background), _decoys(examples, cases, arity)
-    task = Task((name, arity), usable, program, predicates, _metarules_for(usable), _is_figure, decoys)
+    task = _task((name, arity), examples, cases, background)
     result = induce(task, clock)
     clauses = result.clauses if needed or arity else _about_a_shape(result.clauses)
     rules = "".join(show_clause(clause) + "\n" for clause in clauses)
     theory = Theory.parse(background.replacing(name, rules), f"the theory with {name}")
-    whole = Task(task.target, cases, program, {}, (), _is_figure)
-    covered = whole.covered(result.clauses)
+    covered = replace(task, cases=cases).covered(result.clauses)
     wrong = [e.name for e, case, got in zip(examples, cases, covered, strict=True) if got != case.positive]
     notes = [*_notes_on_examples(examples, cases), *_notes_on_result(result, task, clock, wrong)]
     return Learned(theory, name, rules, 1 - len(wrong) / len(examples), wrong, notes)
 
 
-def _is_figure(value: object) -> bool:
-    return type(value) is Figure
+def _has_shape(case: Case) -> bool:
+    return bool(case.world and case.choices)
+
+
+def _task(target: Key, examples: Sequence[Example], cases: Sequence[Case], background: Theory) -> Task:
+    usable = [case for case in cases if not case.positive or _has_shape(case)]
+    program = _without(background, {(target[0], 0), (target[0], 1)})
+    pictures = WINDOW_SHAPES * len(usable) // sum(len(case.world) for case in usable)
+    return Task(
+        target,
+        usable,
+        program,
+        _predicates(program, background),
+        _metarules_for(usable),
+        is_object=lambda value: type(value) is Figure,
+        decoys=_decoys(examples, cases, target[1]),
+        window=min(max(pictures, WINDOW // 8), WINDOW),
+    )
 
 
 @cache
@@ -157,7 +171,7 @@ def _decoys(examples: Sequence[Example], cases: Sequence[Case], arity: int) -> l
         or choice_bits(len(pairs), len(cases)) > AMPLE_BITS
     ):
         return []
-    kinds = scrambled(worlds, [figure for case in cases for figure in case.world])
+    kinds = scrambled(worlds, [case.world for case in cases])
     return [
         [_case(Example("", shapes, pairs[i][0].focus), False, arity) for i, shapes in kind] for kind in kinds
     ]
@@ -190,7 +204,7 @@ def _notes_on_examples(examples: Sequence[Example], cases: Sequence[Case]) -> It
     alike: dict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     empty = []
     for example, case in zip(examples, cases, strict=True):
-        if not (case.world and case.choices):
+        if not _has_shape(case):
             empty.append(example.name)
             continue
         seen = frozenset(

@@ -65,9 +65,13 @@ def cover(task: Task, best: Best, clock: Clock) -> None:
     catalogue = Catalogue(task, clock)
     labels = [POSITIVE if case.positive else NEGATIVE for case in task.cases]
     labels += [DECOY + kind for kind, cases in enumerate(task.decoys) for _ in cases]
-    theory: _Theory | None = _Theory([], 0.0, np.zeros(len(labels), bool))
-    while theory and len(theory.clauses) < MAX_CLAUSES:
-        theory = _Search(catalogue, np.array(labels, "long"), theory, best).run()
+    waiting = [_Theory([], 0.0, np.zeros(len(labels), bool))]
+    while waiting:
+        theory = waiting.pop(0)
+        longer = _Search(catalogue, np.array(labels, "long"), theory, best).run()
+        # Among few examples the widest first clause is often an accident, which leaves too few for a second.
+        if len(theory.clauses) + 1 < MAX_CLAUSES:
+            waiting += longer if task.decoys and not theory.clauses else longer[:1]
 
 
 class _Search:
@@ -83,8 +87,8 @@ class _Search:
         self.due: dict[int, list[tuple[_Proof, int, Metarule]]] = defaultdict(list)
         self.seen: set[int] = set()
 
-    def run(self) -> _Theory | None:
-        """Returns the theory with the clause of most gain, unless nothing could be built on that."""
+    def run(self) -> list[_Theory]:
+        """Returns the theories to build on: with the clause of most gain, then with a modest one."""
         roots, start = self.catalogue.roots, self.theory.bits + CLAUSE_BITS
         rows = roots[~self.theory.covered[roots[:, 0]]]
         self.schedule(_Proof((), (_Goal(self.head.args, False),), rows, start, self.wanted))
@@ -100,11 +104,13 @@ class _Search:
                 self.offer()
             for steps in self.scorer.take(length):
                 self.extend(steps)
-        for step in map(_Step._make, self.scorer.gainful.take()):
-            proof, covered = self.build(step), self.theory.covered.copy()
-            covered[proof.rows[:, 0]] = True
-            return _Theory([*self.theory.clauses, Clause(self.head, proof.body)], proof.bits, covered)
-        return None
+        steps = [*self.scorer.gainful.take(), *self.scorer.modest.take()]
+        return [self.theory_with(_Step._make(step)) for step in steps]
+
+    def theory_with(self, step: _Step) -> _Theory:
+        proof, covered = self.build(step), self.theory.covered.copy()
+        covered[proof.rows[:, 0]] = True
+        return _Theory([*self.theory.clauses, Clause(self.head, proof.body)], proof.bits, covered)
 
     def offer(self) -> None:
         for step in map(_Step._make, self.scorer.last.take()):
@@ -177,7 +183,7 @@ class _Search:
         answer = np.arange(len(source)) + (first - counts.cumsum() + counts)[source]
         if rule.threshold:
             apart = distances(rule.threshold.name, instance.values[answer], block.centres[step.column])
-            kept = (apart < (step.low + step.high) / 2) | (self.labels[rows[source, 0]] >= DECOY)
+            kept = apart < (step.low + step.high) / 2
             source, answer = source[kept], answer[kept]
         joined = np.hstack([rows[source, :1], instance.opens[answer], rows[source, 2 + goal :]], dtype="long")
         joined = joined[np.lexsort(joined.T[::-1])]

@@ -1,8 +1,9 @@
 """Runs the searches on a task, then checks and tidies what they found."""
 
+import gc
 import random
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from msgspec import Struct, structs
 
@@ -12,8 +13,6 @@ from .covering import cover
 from .task import Best, Clock, OutOfTimeError, Task
 from .thresholds import refit
 
-GLIMPSE = 32  # examples of each label in a first try, which is enough if its theory fits all the rest
-WINDOW = 128  # of each label after that
 ROUNDS = 3
 
 
@@ -43,17 +42,18 @@ def _attempts(task: Task, clock: Clock) -> Iterator[Result]:
     """With many examples the search sees a small sample, then a larger, then some that it got wrong too."""
     shuffled = random.Random(0).sample(range(len(task.cases)), len(task.cases))
     sides = [[i for i in shuffled if task.cases[i].positive == label] for label in (True, False)]
-    if len(task.cases) > 4 * GLIMPSE:
-        yield _attempt(task, {i for side in sides for i in side[:GLIMPSE]}, clock)
-    window = {i for side in sides for i in side[:WINDOW]}
+    few = task.window // 4
+    if len(task.cases) > task.window:
+        yield _attempt(task, {i for side in sides for i in side[:few]}, clock)
+    window = {i for side in sides for i in side[: task.window]}
     for _ in range(ROUNDS):
         yield (result := _attempt(task, window, clock))
         unseen = set(result.wrong) - window
-        # Errors no commoner outside the window than in it are noise, which a second look will not cure.
+        # Errors no commoner outside the window than in it are noise, unless they are one rare kind of case.
         expected = (len(result.wrong) - len(unseen)) * (len(task.cases) / len(window) - 1)
-        if len(unseen) <= 2 * expected:
+        if not unseen or few < len(unseen) <= 2 * expected:
             return
-        window.update([i for i in shuffled if i in unseen][: WINDOW // 4])
+        window.update([i for i in shuffled if i in unseen][:few])
 
 
 def _attempt(task: Task, window: set[int], clock: Clock) -> Result:
@@ -63,10 +63,23 @@ def _attempt(task: Task, window: set[int], clock: Clock) -> Result:
     return Result(clauses, best.bits, wrong)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Covering keeps millions of tuples and drops no cycles, so collecting garbage only slows it."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def _search(task: Task, clock: Clock) -> Best:
     best = Best(len(task.cases), clock)
     with suppress(OutOfTimeError):
-        cover(task, best, clock)
+        with _uncollected():
+            cover(task, best, clock)
         if any(rule.recursive for rule in task.metarules) or all(rule.plain for rule in task.metarules):
             exact.search(task, best)
     return best

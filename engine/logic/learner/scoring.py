@@ -83,6 +83,7 @@ class Scorer:
     promising: dict[int, tuple[Shortlist, Shortlist]]
     last = cython.declare(Shortlist, visibility="readonly")  # the best clause with which to end the theory
     gainful = cython.declare(Shortlist, visibility="readonly")  # the best with which to go on
+    modest = cython.declare(Shortlist, visibility="readonly")  # the best that leaves a fair share to others
 
     def __init__(self, labels: Any, covered: Any, price: Any, spent: float, bound: float) -> None:
         """`covered` and `spent` are the examples and bits of the earlier clauses; `price` is by errors."""
@@ -96,7 +97,7 @@ class Scorer:
         self.unexplained = self.evidence * np.log2(1 + np.bincount(labels)[DECOY:] / FEW_DECOYS).sum()
         self.fewest = 2 if spent and self.positives > 4 else 1  # else it would learn single examples by rote
         self.promising = {}
-        self.last, self.gainful = Shortlist(1, bound), Shortlist(1, 0)
+        self.last, self.gainful, self.modest = Shortlist(1, bound), Shortlist(1, 0), Shortlist(1, 0)
 
     @cython.ccall
     def could_win(self, bits: cython.double, p: cython.long) -> cython.bint:
@@ -121,6 +122,11 @@ class Scorer:
             total += log2(1 + (self.decoys[kind] + counts[2 + kind, column]) / FEW_DECOYS)
         return total
 
+    @cython.cfunc
+    def charge(self, vague: cython.double, p: cython.long) -> cython.double:
+        """What vagueness costs, over all the positives that the theory would cover."""
+        return vague * self.evidence * (self.positives - self.wanted + p)
+
     def take(self, length: int) -> list[list[Any]]:
         """The most promising steps of one length, by each measure."""
         return [shortlist.take() for shortlist in self.promising.pop(length, ())]
@@ -139,7 +145,7 @@ class Scorer:
         column, low, high = place
         lost: cython.long = self.wanted - p
         floor: cython.double = self.price[self.admitted + lost] + lost * self.unexplained
-        vague *= self.evidence * (self.positives - lost)
+        vague = self.charge(vague, p)
         extra: cython.double = self.price[self.admitted + lost + n] + lost * self.unexplained + vague
         gain: cython.double = self.gain(p, n)
         if self.finished:
@@ -149,6 +155,8 @@ class Scorer:
             loss: cython.double = n + (bits - self.spent + vague) / self.price[1] - gain
             if loss < self.gainful.worst:
                 self.gainful.add(loss, (self.source, column, low, high, bits, extra, p, n))
+            if loss < self.modest.worst and 2 * lost >= p:
+                self.modest.add(loss, (self.source, column, low, high, bits, extra, p, n))
         if (n or vague or not self.finished) and self.could_win(bits + 1, p):
             if int(bits) not in self.promising:
                 self.promising[int(bits)] = Shortlist(KEPT), Shortlist(KEPT)
@@ -207,26 +215,22 @@ class Scorer:
     ) -> None:
         """Weighs the best cuts of each sorted row of distances in `ranked`, whose questions are in `order`.
 
-        A cut costs more the narrower the gap that it must lie in and, if the distances are from a centre,
-        the more loosely the examples cluster there. Decoys have no say in a number.
+        A cut lies midway between two labelled examples, so decoys have no say in where. It costs more the
+        narrower that gap and, for distances from a centre, the more loosely the examples cluster there.
         """
         self.source, self.finished = source, finished
         first: Integers = np.full(order.shape[1], -1, "long")  # with `after`, the rows of each question
         after: Integers = np.empty(rows.shape[0], "long")
         seen: Integers = np.full(len(self.labels), -1, "long")
-        counts: Counts = np.zeros((len(self.decoys) + 2, 1), "long")
+        counts: Counts = np.zeros((len(self.decoys) + 2, order.shape[0]), "long")
         row: cython.Py_ssize_t
         for row in range(rows.shape[0]):
-            counts[self.labels[rows[row, 0]], 0] += row == 0 or rows[row - 1, 0] != rows[row, 0]
-            if self.labels[rows[row, 0]] < 2:
-                after[row], first[rows[row, 1]] = first[rows[row, 1]], row
-        # For each measure, the best cut: its score, column, interval, bits, positives and negatives.
-        best: Table = np.full((3, 7), np.inf)
+            after[row], first[rows[row, 1]] = first[rows[row, 1]], row
+        # For each measure of promise, the best cut: its score, and what `weigh` needs to know of it.
+        best: Table = np.full((3, 8), np.inf)
         column: cython.Py_ssize_t
         at: cython.Py_ssize_t
         for column in range(order.shape[0]):
-            p: cython.long = 0
-            n: cython.long = 0
             low: cython.double = -INFINITY
             spread: cython.double = _spread(ranked, column)
             for at in range(order.shape[1]):
@@ -235,15 +239,22 @@ class Scorer:
                     break
                 row = first[order[column, at]]
                 while row >= 0:
-                    if seen[rows[row, 0]] != column:
-                        seen[rows[row, 0]] = column
-                        if high - low > 1e-6 and self.could_win(bits[column], p):
-                            precision: cython.double = min(log2(spread / (high - low)), MAX_PRECISION_BITS)
-                            precision += LOOSENESS_BITS * low / high if centred else 0
-                            self.compare(best, (column, low, high), bits[column] + precision, p, n)
-                        p, n, low = p + self.labels[rows[row, 0]], n + 1 - self.labels[rows[row, 0]], high
+                    example: cython.long = rows[row, 0]
                     row = after[row]
-        self.weigh_best(best, self.vagueness(counts, 0))
+                    if seen[example] == column:
+                        continue
+                    seen[example] = column
+                    if self.labels[example] < 2:
+                        p: cython.long = counts[1, column]
+                        n: cython.long = counts[0, column]
+                        if high - low > 1e-6 and self.could_win(bits[column], p):
+                            length: cython.double = bits[column] + _precision(low, high, spread, centred)
+                            self.compare(
+                                best, (column, low, high), length, self.vagueness(counts, column), p, n
+                            )
+                        low = high
+                    counts[self.labels[example], column] += 1
+        self.weigh_best(best)
 
     @cython.cfunc
     def compare(
@@ -251,32 +262,41 @@ class Scorer:
         best: Table,
         place: tuple[cython.Py_ssize_t, cython.double, cython.double],
         bits: cython.double,
+        vague: cython.double,
         p: cython.long,
         n: cython.long,
     ) -> None:
         lost: cython.double = self.price[self.admitted + self.wanted - p]
         errors: cython.double = self.price[self.admitted + self.wanted - p + n]
+        lost += (self.wanted - p) * self.unexplained
+        errors += (self.wanted - p) * self.unexplained + self.charge(vague, p)
         way: cython.int
         for way in range(3):
             score: cython.double = (
                 errors if way == 0 else lost + HOPE * (errors - lost) if way == 1 else -2 * self.gain(p, n)
             )
             if bits + score < best[way, 0]:
-                best[way, 0], best[way, 1], best[way, 2], best[way, 3] = (
-                    bits + score,
-                    place[0],
-                    place[1],
-                    place[2],
-                )
-                best[way, 4], best[way, 5], best[way, 6] = bits, p, n
+                best[way, 0] = bits + score
+                best[way, 1], best[way, 2], best[way, 3] = place
+                best[way, 4], best[way, 5], best[way, 6], best[way, 7] = bits, vague, p, n
 
     @cython.cfunc
-    def weigh_best(self, best: Table, vague: cython.double) -> None:
+    def weigh_best(self, best: Table) -> None:
         way: cython.int
         for way in range(3):
             if best[way, 0] < INFINITY and (way == 0 or best[way, 4] != best[way - 1, 4]):
                 place = int(best[way, 1]), best[way, 2], best[way, 3]
-                self.weigh(place, best[way, 4], vague, int(best[way, 5]), int(best[way, 6]))
+                self.weigh(place, best[way, 4], best[way, 5], int(best[way, 6]), int(best[way, 7]))
+
+
+@cython.cfunc
+def _precision(
+    low: cython.double, high: cython.double, spread: cython.double, centred: cython.bint
+) -> cython.double:
+    """The bits that it takes to state a cut between two distances."""
+    return min(log2(spread / (high - low)), MAX_PRECISION_BITS) + (
+        LOOSENESS_BITS * low / high if centred else 0
+    )
 
 
 @cython.cfunc

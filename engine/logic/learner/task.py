@@ -14,6 +14,7 @@ from ..machine import Run
 from ..terms import Clause, Key, show_clause, tidy
 from .metarules import Metarule
 
+WINDOW = 128
 CLAUSE_BITS = 2
 FEW = 45  # with fewer examples than this, it costs more and more to doubt a label
 NOISE_BITS = 4  # for doubting any at all
@@ -32,6 +33,7 @@ class Task(Struct, frozen=True):
 
     `is_object` says whether a value is a thing that can have properties of its own. `decoys` are kinds of
     unlabelled case: of two theories that fit, the one that covers fewer of each kind explains more.
+    `window` is how many examples of each label the search looks at together.
     """
 
     target: Key
@@ -41,6 +43,7 @@ class Task(Struct, frozen=True):
     metarules: Sequence[Metarule]
     is_object: Callable[[Any], bool]
     decoys: Sequence[Sequence[Case]] = ()
+    window: int = WINDOW
 
     def program_with(self, clauses: Sequence[Clause]) -> Program:
         given = [clause for clauses in self.background.definitions.values() for clause in clauses]

@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 from benchmarks import learning_scenes as scenes
+from benchmarks.learning_concepts import sorted_scenes
 from benchmarks.learning_scenes import scene
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Example, Theory, builtin_theory, learn_concept
@@ -83,6 +84,22 @@ def test_counts_negations_and_alternatives(rule):
     yes, no = sorted_out
     learned = learn_concept("goal", examples(yes[:40]), examples(no[:40]), builtin_theory(), seconds=200)
     assert accuracy(learned, yes[40:], no[40:]) == 1
+
+
+@pytest.mark.parametrize(
+    "goals",
+    ["colour(A, blue), size(A, X), X > 85", "( circle(A), colour(A, red) ; square(A), colour(A, blue) )"],
+)
+def test_pictures_that_nobody_chose(goals):
+    yes, no = sorted_scenes(goals, 60, Random(0))
+    learned = learn_concept("it", examples(yes[:15]), examples(no[:15]), builtin_theory(), seconds=200)
+    assert accuracy(learned, yes[15:], no[15:]) >= 0.9
+
+
+def test_a_rare_alternative_is_found_though_the_first_sample_lacks_it():
+    yes = [scene([disc(0, 0, 9, colour="red")])] * 400 + [scene([roof(0, 0, 9, 9, colour="blue")])] * 4
+    no = [scene([disc(0, 0, 9, colour="blue")]), scene([box(0, 0, 9, 9, colour="green")])] * 200
+    assert learn_concept("it", examples(yes), examples(no), builtin_theory(), seconds=200).accuracy == 1
 
 
 def test_a_clicked_shape_is_the_one_that_the_rule_names():

@@ -1,12 +1,14 @@
 """The learner on tasks that have nothing to do with shapes."""
 
-from itertools import pairwise, permutations
+from itertools import count, pairwise, permutations
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import learn
+from foveal.engine.logic.learner import task
 
 MOTHERS = {"amy": "ann", "andy": "ann", "mia": "amy", "gus": "liz", "zoe": "mia", "kit": "zoe"}
 FATHERS = {"amy": "sam", "andy": "sam", "mia": "gus", "bob": "andy", "pat": "bob"}
@@ -99,7 +101,9 @@ def test_rules_in_the_background_are_used():
     assert found.text == "child(A, B) :- parent(B, A).\n"
 
 
-def test_the_deadline_keeps_the_best_so_far_which_progress_has_shown():
+def test_the_deadline_keeps_the_best_so_far_which_progress_has_shown(monkeypatch):
+    looks = count()  # time goes by looks at the clock, so that a busy machine gets as far as an idle one
+    monkeypatch.setattr(task, "time", SimpleNamespace(monotonic=lambda: next(looks) / 10_000))
     pairs = Random(0).sample(list(permutations(PEOPLE, 2)), 60)
     shown = []
     found = learn(
