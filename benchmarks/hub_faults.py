@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -227,11 +228,10 @@ class Trial:
         status = stack.enter_context(closing(Listener(self.broker.port, HUB_STATUS)))
         for name, arguments in commands.items():
             self.nodes.append(stack.enter_context(closing(Node(folder, name, self.broker.port, arguments))))
-            eventually(
-                lambda: status.messages, 120
-            )  # a camera holds events only for a hub that it has heard of
+            eventually(lambda: status.messages, 120)  # a camera holds events only for a hub that it knows of
         self.hub, *self.cameras = self.nodes
-        eventually(lambda: all(ask_hub(self.hub.state, "events.list", camera=c) for c in CAMERAS), 120)
+        latest = partial(ask_hub, self.hub.state, "events.list", most=1000)
+        eventually(lambda: {event["camera"] for event in latest()} == {*CAMERAS}, 120)
         self.operator = stack.enter_context(closing(Operator(self.nodes, self.broker.port, seed)))
         self.faults: Counter[str] = Counter()
         self._mends: list[tuple[float, Callable[[], None]]] = []

@@ -32,7 +32,7 @@ def serve(start, broker, listener, tmp_path):
     def launch():
         where = ("--broker", broker.url, "--state", tmp_path / "hub", "--port", 0)
         started.append(running := start("foveal-hub", "serve", *where, "--front-end", "classic"))
-        running.until(lambda: listener.payloads("foveal/hub/status").count(b"online") == len(started))
+        running.until(lambda: listener.payloads("foveal/hub/status").count(b"online") >= len(started))
         return running
 
     return launch

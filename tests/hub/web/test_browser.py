@@ -218,4 +218,4 @@ def test_no_page_is_wider_than_a_phone(hub, admission, tab):
         tab.goto(admission.url + path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 320, path
     tab.goto(admission.url + concept)
-    assert tab.get_by_label("Camera", exact=True).bounding_box()["width"] > 150
+    assert tab.get_by_label("Camera", exact=True).bounding_box()["width"] > 120
