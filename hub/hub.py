@@ -76,7 +76,7 @@ class Hub:
         self.lock = threading.RLock()
         self.parts: dict[str, HubPart] = {}
         self.stopping = False  # a signal handler or another thread may set this
-        self.damage: DamagedStoreError | None = None  # met by another thread; it ends `run`
+        self.damage: DamagedStoreError | None = None  # met by the page or a command; it ends `run`
         self.refused = 0  # messages
         self._stopped_cleanly = False
         self._complained = float("-inf")
@@ -105,8 +105,6 @@ class Hub:
             self.rollouts = self._add("rollouts", Rollouts(self))
             self.admission = self._add("admission", Admission(self))
             self._control = ControlServer(self.folder, partial(answer, self.parts)) if online else None
-            if self._control:
-                stack.callback(self._control.close)
             self._release = stack.pop_all().close
 
     def _add(self, name: str, part: P) -> P:
@@ -184,6 +182,8 @@ class Hub:
                 self._troubles[what] = now, str(error)
 
     def close(self) -> None:
+        if self._control:
+            self._control.close()  # first, so that a command waits for the state and not for an answer
         with self.lock:
             for part in reversed(self.parts.values()):
                 with suppress(StoreError):
