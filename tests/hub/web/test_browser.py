@@ -61,7 +61,8 @@ def test_label_once_teach_once_and_every_camera_knows(start, broker, tab, tmp_pa
     wanted = next(colour for label in labels if (colour := label.split()[0]) in ("red", "blue", "green"))
     for shape, label in zip(shapes.all(), labels, strict=True):
         answer, clicks = ("yes", 1) if label.startswith(wanted) else ("no", 2)
-        shape.click(click_count=clicks)
+        for _ in range(clicks):  # the pointer would aim at its box's middle, which may be on its very edge
+            shape.dispatch_event("click")
         expect(shape).to_have_attribute("aria-label", re.compile(f": {answer}$"))
     tab.get_by_role("button", name="Learn").click()
     expect(tab.locator("#rule pre")).to_contain_text("'Warm part'(A) :-")
@@ -183,6 +184,8 @@ def test_uploaded_pictures_are_marked_all_at_once_or_by_key(hub, admission, tab,
     for key in "jnjy":
         tab.keyboard.press(key)
     expect(tab.locator("#tally")).to_contain_text("4 yes and 1 no")
+    tab.get_by_role("button", name=re.compile("hexagon.*: not marked")).last.dblclick()
+    expect(tab.locator("#tally")).to_contain_text("4 yes and 2 no")
     tab.get_by_role("button", name="Delete").click()
     tab.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(tab.get_by_role("main")).to_contain_text("Nothing taught yet")
