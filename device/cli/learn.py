@@ -114,7 +114,7 @@ def _write(out: Path, learned: "Learned") -> None:
     path = out.resolve()
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        if path.exists() and not _is_superseded(path, learned):
+        if path.exists() and path.stat().st_size and not _is_superseded(path, learned):
             copies = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
             copy = shutil.copy2(path, next(copy for copy in copies if not copy.exists()))
             log.warning("%s held more than this concept and its background, so it is kept as %s.", out, copy)

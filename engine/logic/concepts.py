@@ -151,7 +151,8 @@ def _without(background: Theory, hidden: set[Key]) -> Program:
 
 def _predicates(program: Program, background: Theory) -> dict[Key, float]:
     """Ties go to concepts that name one test, then sides and colour, then other concepts, then the rest."""
-    known = [key for key in program.definitions if key[1] > 1 or key in background.concept_keys]
+    concepts = set(background.concept_keys)
+    known = [key for key in program.definitions if key[1] > 1 or key in concepts]
     plain = [key for key in known if sum(len(clause.body) for clause in program.definitions[key]) == 1]
     ordered = dict.fromkeys([*plain, ("sides", 2), ("colour", 2), *known, *PRIMITIVES])
     return {

@@ -31,6 +31,7 @@ _HINTS = {
     "!": "the cut (!) is not supported; use ( Condition -> Then ; Else )",
     "'": "a quoted name is not closed, or has an unknown escape",
     "/": "a /* comment is not closed",
+    "\0": "this is not UTF-8 text; save it as UTF-8",
     "<=": "Prolog writes <= as =<",
     **dict.fromkeys('"“”‘’', "put names in straight single quotes"),
 }

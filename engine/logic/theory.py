@@ -68,7 +68,10 @@ class Theory:
     @classmethod
     def load(cls, path: Path | str) -> Self:
         """Compiles a file."""
-        return cls(read_text(Path(path)), str(path))
+        text = read_text(Path(path))
+        if not text.strip():
+            raise FovealError(f"{path} is empty, so it names no shapes.")
+        return cls(text, str(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Theory, (self.text, self.origin)  # so that it can cross to a worker process

@@ -191,8 +191,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert Theory.load(path).text == Theory.parse(path.read_bytes().decode()).text == text
     assert "côté rouge" in Theory.load(path).classify(SQUARE).concepts
-    path.write_text(text, encoding="utf-16")
-    with pytest.raises(FovealError, match="not UTF-8"):
+    for encoding in ("utf-16", "utf-16-be"):
+        path.write_text(builtin_theory().text, encoding=encoding)
+        with pytest.raises(FovealError, match="not UTF-8"):
+            Theory.load(path)
+    path.write_text("\n")
+    with pytest.raises(FovealError, match="is empty"):
         Theory.load(path)
 
 
