@@ -207,6 +207,9 @@ class _ClauseCompiler:
         if primitive and primitive.field and self.is_known(goal.args[0]):
             subject, result = (*goal.args, True)[:2]
             return machine.Read(primitive.field, self.value(subject), self.pattern(result))
+        if primitive and primitive.partners and [*map(self.is_known, goal.args)] == [True, False]:
+            subject, partner = goal.args
+            return machine.Follow(primitive.partners, self.value(subject), self.pattern(partner), self.where)
         needs = primitive.needs if primitive else ()
         known = tuple(place in needs or self.is_known(arg) for place, arg in enumerate(goal.args))
         inputs = [self.value(arg if given else None) for arg, given in zip(goal.args, known, strict=True)]

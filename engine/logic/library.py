@@ -24,12 +24,14 @@ class Primitive(Struct, frozen=True):
     include all that match. `needs` lists the arguments that must be known. `words` says it in English.
     `field` is a quicker way to the same answer: a type, and its attribute that holds the second argument
     (None for no answer) or, if there is only one argument, whether the predicate is true.
+    `partners` is one for a relation: given the world and the first argument, it lists the second.
     """
 
     answers: Answers
     words: str
     needs: tuple[int, ...] = ()
     field: tuple[type, str] | None = None
+    partners: Callable[[Any, Any], list[Any]] | None = None
 
 
 def make_list(*parts: Any) -> Row:

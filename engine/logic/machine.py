@@ -243,6 +243,36 @@ class Read(Step):
 
 
 @cython.cclass
+class Follow(Step):
+    """A call of a relation from a known thing to each of its partners, which are found once a run."""
+
+    partners: Any
+    subject: Value
+    pattern: Value
+    where: str
+
+    def __init__(
+        self, partners: Callable[[Any, Any], Any], subject: Value, pattern: Value, where: str
+    ) -> None:
+        self.partners, self.subject, self.pattern, self.where = partners, subject, pattern, where
+
+    @cython.cfunc
+    def go(self, frame: list[Any], run: Run) -> cython.bint:
+        subject = self.subject.get(frame)
+        key = self.partners, subject
+        found: list[Any] | None = run.known.get(key)
+        if found is None:
+            found = run.known[key] = self.partners(run.world, subject)
+            run.work += KEEPING + len(found)
+        run.spend(_weight(key), self.where)
+        for partner in found:
+            run.spend(1, self.where)
+            if self.pattern.match(partner, frame) and self.next.go(frame, run):
+                return True
+        return False
+
+
+@cython.cclass
 class Compare(Step):
     """Goes on if a test holds of two numbers."""
 

@@ -1,12 +1,13 @@
 """The predicates through which a theory sees a picture. Their world is its list of figures."""
 
+from collections.abc import Callable
 from operator import attrgetter
 
 from ..shapes.values import Shapes
 from . import relations
 from .geometry import Figure, figures_of
 from .library import PORTABLE, Primitive
-from .relations import Answers
+from .relations import Answers, Relation
 from .terms import Compound, Key, show
 
 
@@ -20,6 +21,11 @@ def _measure(attribute: str, words: str) -> Primitive:
 
 def _flag(attribute: str, words: str) -> Primitive:
     return Primitive(_of(attribute).flag, words, field=(Figure, attribute))
+
+
+def _relation(test: Callable[[Figure, Figure], object], words: str, reverse: bool = False) -> Primitive:
+    relation = Relation(test, reverse)
+    return Primitive(relation.pairs, words, partners=relation.partners)
 
 
 # Where two fit the examples equally well, the learner takes the earlier.
@@ -50,24 +56,24 @@ PROPERTIES: dict[Key, Primitive] = {
     ("in_zone", 2): Primitive(_of("shape.zones").each, "{0} is in the zone {1}"),
 }
 RELATIONS: dict[Key, Primitive] = {
-    ("contains", 2): Primitive(Answers(relations.inside).pairs_reversed, "{0} contains {1}"),
-    ("inside", 2): Primitive(Answers(relations.inside).pairs, "{0} is inside {1}"),
-    ("supports", 2): Primitive(Answers(relations.on).pairs_reversed, "{0} has {1} on top of it"),
-    ("on", 2): Primitive(Answers(relations.on).pairs, "{0} is on {1}"),
-    ("touching", 2): Primitive(Answers(relations.touching).pairs, "{0} is touching {1}"),
-    ("close_to", 2): Primitive(Answers(relations.close_to).pairs, "{0} is close to {1}"),
-    ("over", 2): Primitive(Answers(relations.over).pairs, "{0} is straight above {1}"),
-    ("under", 2): Primitive(Answers(relations.over).pairs_reversed, "{0} is straight below {1}"),
-    ("above", 2): Primitive(Answers(relations.above).pairs, "{0} is above {1}"),
-    ("below", 2): Primitive(Answers(relations.above).pairs_reversed, "{0} is below {1}"),
-    ("beside", 2): Primitive(Answers(relations.beside).pairs, "{0} is beside {1}"),
-    ("left_of", 2): Primitive(Answers(relations.left_of).pairs, "{0} is left of {1}"),
-    ("right_of", 2): Primitive(Answers(relations.left_of).pairs_reversed, "{0} is right of {1}"),
-    ("same_shape", 2): Primitive(Answers(relations.same_shape).pairs, "{0} is the same shape as {1}"),
-    ("same_colour", 2): Primitive(Answers(relations.same_colour).pairs, "{0} is the same colour as {1}"),
-    ("larger", 2): Primitive(Answers(relations.larger).pairs, "{0} is larger than {1}"),
-    ("smaller", 2): Primitive(Answers(relations.larger).pairs_reversed, "{0} is smaller than {1}"),
-    ("other", 2): Primitive(Answers(lambda a, b: True).pairs, "{0} is a shape other than {1}"),
+    ("contains", 2): _relation(relations.inside, "{0} contains {1}", reverse=True),
+    ("inside", 2): _relation(relations.inside, "{0} is inside {1}"),
+    ("supports", 2): _relation(relations.on, "{0} has {1} on top of it", reverse=True),
+    ("on", 2): _relation(relations.on, "{0} is on {1}"),
+    ("touching", 2): _relation(relations.touching, "{0} is touching {1}"),
+    ("close_to", 2): _relation(relations.close_to, "{0} is close to {1}"),
+    ("over", 2): _relation(relations.over, "{0} is straight above {1}"),
+    ("under", 2): _relation(relations.over, "{0} is straight below {1}", reverse=True),
+    ("above", 2): _relation(relations.above, "{0} is above {1}"),
+    ("below", 2): _relation(relations.above, "{0} is below {1}", reverse=True),
+    ("beside", 2): _relation(relations.beside, "{0} is beside {1}"),
+    ("left_of", 2): _relation(relations.left_of, "{0} is left of {1}"),
+    ("right_of", 2): _relation(relations.left_of, "{0} is right of {1}", reverse=True),
+    ("same_shape", 2): _relation(relations.same_shape, "{0} is the same shape as {1}"),
+    ("same_colour", 2): _relation(relations.same_colour, "{0} is the same colour as {1}"),
+    ("larger", 2): _relation(relations.larger, "{0} is larger than {1}"),
+    ("smaller", 2): _relation(relations.larger, "{0} is smaller than {1}", reverse=True),
+    ("other", 2): _relation(lambda a, b: True, "{0} is a shape other than {1}"),
 }
 PRIMITIVES = PROPERTIES | RELATIONS
 

@@ -149,7 +149,7 @@ def _candidates(world: list[Figure], given: object) -> Any:
 
 @cython.cclass
 class Answers:
-    """Turns a function of one shape, or of two, into the answers of a primitive."""
+    """Turns a function of one shape into the answers of a primitive."""
 
     function: Any
 
@@ -173,14 +173,25 @@ class Answers:
     def rows(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
         return [(figure, *row) for figure in _candidates(world, args[0]) for row in self.function(figure)]
 
+
+@cython.final
+@cython.cclass
+class Relation:
+    """Turns a test of two different shapes, or its `reverse`, into the answers of a primitive."""
+
+    test: Any
+    reverse: cython.bint
+
+    def __init__(self, test: Callable[[Any, Any], Any], reverse: bool) -> None:
+        self.test, self.reverse = test, reverse
+
+    @cython.cfunc
+    def holds(self, a: object, b: object) -> cython.bint:
+        return a is not b and (self.test(b, a) if self.reverse else self.test(a, b))
+
     def pairs(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
         seconds = _candidates(world, args[1])
-        return [
-            (a, b) for a in _candidates(world, args[0]) for b in seconds if a is not b and self.function(a, b)
-        ]
+        return [(a, b) for a in _candidates(world, args[0]) for b in seconds if self.holds(a, b)]
 
-    def pairs_reversed(self, world: list[Figure], args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        seconds = _candidates(world, args[1])
-        return [
-            (a, b) for a in _candidates(world, args[0]) for b in seconds if a is not b and self.function(b, a)
-        ]
+    def partners(self, world: list[Figure], a: object) -> list[Any]:
+        return [b for b in world if self.holds(a, b)] if type(a) is Figure else []

@@ -51,7 +51,7 @@ def _attempts(task: Task, clock: Clock) -> Iterator[Result]:
         unseen = set(result.wrong) - window
         # Errors no commoner outside the window than in it are noise, unless they are one rare kind of case.
         expected = (len(result.wrong) - len(unseen)) * (len(task.cases) / len(window) - 1)
-        if not unseen or few < len(unseen) <= 2 * expected:
+        if not unseen or (len(result.wrong) > few and len(unseen) <= 2 * expected):
             return
         window.update([i for i in shuffled if i in unseen][:few])
 
