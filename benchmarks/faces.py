@@ -1,17 +1,19 @@
 """Naming the people in a video, and what it costs, beside the every-frame script."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from foveal.engine.faces import ClassicFrontEnd, Recogniser
+from foveal.engine.faces import ClassicFrontEnd, FrontEnd, Recogniser
+from foveal.engine.faces.looks import Look
 
-from .faces_common import EveryFrame, FaceSet, Record, as_record, nearest_of, neural, taught
+from .faces_common import EveryFrame, FaceSet, Record, Remembering, as_record, nearest_of, neural, taught
 from .harness import at_least, at_most, table
 
 FPS = 30
 SAMPLE = 3  # the script keeps nothing between frames, so every third frame measures it
+CHOICES = 20
 
 
 def watched(faces: FaceSet, recogniser: Recogniser, step: int = 1) -> list[list[Record]]:
@@ -26,7 +28,7 @@ def run() -> None:
     front_ends = neural(), ClassicFrontEnd()
     examples = [doorway.examples(front_end) for front_end in front_ends]
     recognisers = list(map(taught, front_ends, examples))
-    script = EveryFrame(doorway)
+    script = EveryFrame(doorway)  # its models are loaded, as ours are by the enrolment
     found: list[list[list[Record]]] = [[], []]
     nearest, stills = [], []
     seconds = np.full((3, len(doorway.truth)), np.nan)
@@ -81,6 +83,33 @@ def run() -> None:
         fast, cheap, usual = (1000 * np.nanmean(part, axis=1)).tolist()
         rows.append([name, usual, fast, at_least(usual / fast, goal), cheap])
     table(["CPU a frame, ms", "Every-frame script", "`neural`", "Times less", "`classic`"], rows)
+    table(
+        ["`doorway`, other photos", "Right, live", "Least", "Right, settled", "Most wrong, live or settled"],
+        _other_choices(doorway, front_ends, stills),
+    )
+
+
+def _other_choices(
+    doorway: FaceSet, front_ends: Sequence[FrontEnd], stills: Sequence[list[Look]]
+) -> Iterator[Sequence[object]]:
+    """Means and the worst over many enrolments. `stills` are the frames as the last front end reads them."""
+    doorway.keep_images()
+    for front_end, limit in zip(map(Remembering, front_ends), (0.005, 0.01), strict=True):
+        choices = [doorway.other_choice(front_end, seed) for seed in range(CHOICES)]
+        examples = [one.examples(front_end) for one in choices]
+        pairs = list(zip(choices, examples, strict=True))
+        scores = [one.score(watched(one, taught(front_end, photos))) for one, photos in pairs]
+        yield _summary(f"Foveal, `{front_end.name}`", scores, limit)
+    nearest = [(one, nearest_of(front_end, photos, stills)) for one, photos in pairs]
+    threshold = max(one.safe_threshold(found, 0.01) for one, found in nearest)
+    scores = [one.score_nearest(found, threshold) for one, found in nearest]
+    yield _summary("`classic` nearest neighbour, at 0.01", scores, 0.01)
+
+
+def _summary(name: str, scores: Sequence[Record], limit: float) -> Sequence[object]:
+    live, settled = (np.array([score[key] for score in scores]) for key in ("right", "settled_right"))
+    wrong = max(score[key] for score in scores for key in ("wrong", "settled_wrong"))
+    return [name, live.mean(), live.min(), settled.mean(), at_most(wrong, limit)]
 
 
 def _row(name: str, score: Record) -> Sequence[object]:

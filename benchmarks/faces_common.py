@@ -4,13 +4,19 @@ import json
 import os
 import runpy
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from hashlib import sha1
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import cv2
 import numpy as np
 
+from foveal.engine.errors import FovealError
 from foveal.engine.faces import Example, Face, FrontEnd, NeuralFrontEnd, Recogniser, keepsake_of
+from foveal.engine.faces.frontend import Detection, Floats
 from foveal.engine.faces.looks import Look, from_memo, to_memo
 from foveal.engine.markov import Rules
 from foveal.engine.picture import Pixels
@@ -20,6 +26,7 @@ from .harness import SHARED, data_set
 Record = dict[str, Any]
 Nearest = tuple[Sequence[float], str, float]  # a face's box, the likest enrolled person, and their cosine
 MODELS = "face_detection_yunet_2023mar.onnx", "face_recognition_sface_2021dec_int8bq.onnx"
+PHOTO_WIDTH = 60  # of the smallest face that is taken for an enrolment photo
 SCORER = runpy.run_path(str(SHARED / "tools" / "score.py")) if SHARED.is_dir() else {}
 
 
@@ -31,6 +38,28 @@ def neural() -> NeuralFrontEnd:
     return NeuralFrontEnd(*model_paths())
 
 
+class Remembering:
+    """A front end that does each piece of work once, however often the footage is replayed."""
+
+    def __init__(self, front_end: FrontEnd) -> None:
+        self._front_end = front_end
+        self._faces: dict[object, list[Detection]] = {}
+        self._vectors: dict[bytes, tuple[Floats, float]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._front_end, name)
+
+    def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
+        if (key := (sha1(image.tobytes()).digest(), image.shape, widths)) not in self._faces:
+            self._faces[key] = self._front_end.detect(image, widths)
+        return self._faces[key]
+
+    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+        if (key := sha1(portrait.tobytes()).digest()) not in self._vectors:
+            self._vectors[key] = self._front_end.embed(portrait)
+        return self._vectors[key]
+
+
 class FaceSet:
     """A public set: its truth, and the photos to enrol."""
 
@@ -40,8 +69,14 @@ class FaceSet:
             [json.loads(line) for line in (self.folder / file).read_text().splitlines()]
             for file in ("truth.jsonl", "enrol.jsonl")
         )
+        self._images: dict[str, Pixels] = {}
+
+    def keep_images(self) -> None:
+        self._images = {row["file"]: self.image(row) for row in self.truth}
 
     def image(self, row: Record) -> Pixels:
+        if row["file"] in self._images:
+            return self._images[row["file"]]
         return np.asarray(cv2.imread(str(self.folder / row["file"])), np.uint8)
 
     def examples(self, front_end: FrontEnd) -> list[Example]:
@@ -50,6 +85,23 @@ class FaceSet:
             Example(r["file"], k.crop, k.memo, r["person"])
             for r, k in zip(self.enrol, keepsakes, strict=True)
         ]
+
+    def other_choice(self, front_end: FrontEnd, seed: int) -> "FaceSet":
+        """The same set with as many people enrolled, or fewer, each from an image picked at random."""
+        random, other = Random(seed), copy(self)
+        photos: dict[str, list[Record]] = {}
+        for row in self.truth:
+            for face in row["faces"]:
+                if face["box"][2] >= PHOTO_WIDTH:
+                    photos.setdefault(face["person"], []).append({"file": row["file"], **face})
+        other.enrol = []
+        for person in random.sample(sorted(photos), random.randint(1, len(self.enrol))):
+            for row in random.sample(photos[person], len(photos[person])):
+                with suppress(FovealError):  # whoever enrols is told to take another
+                    keepsake_of(front_end, self.image(row), tuple(row["box"]))
+                    other.enrol.append(row)
+                    break
+        return other
 
     def score(self, faces: Sequence[list[Record]], step: int = 1, enrolled: int | None = None) -> Record:
         """`faces` has a list for every `step`th image. `enrolled` counts the first lines of the enrolment."""
@@ -69,13 +121,16 @@ class FaceSet:
 
     def best_nearest(self, nearest: Sequence[list[Nearest]], wrong: float) -> Record:
         """Nearest neighbour at the loosest threshold within this error, which only hindsight could choose."""
+        return self.score_nearest(nearest, self.safe_threshold(nearest, wrong))
+
+    def safe_threshold(self, nearest: Sequence[list[Nearest]], wrong: float) -> float:
         low, high = 0.0, 1.0
         for _ in range(12):
             middle = (low + high) / 2
             low, high = (
                 (low, middle) if self.score_nearest(nearest, middle)["wrong"] <= wrong else (middle, high)
             )
-        return self.score_nearest(nearest, high)
+        return high
 
 
 def taught(front_end: FrontEnd, examples: Sequence[Example], rules: Rules | None = None) -> Recogniser:

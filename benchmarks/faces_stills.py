@@ -7,11 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, NeuralFrontEnd, Recogniser, builtin_rules
-from foveal.engine.faces.frontend import Floats
+from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, Recogniser, builtin_rules
 from foveal.engine.faces.looks import Look
 from foveal.engine.markov import Rules
-from foveal.engine.picture import Pixels
 
 from .faces import watched
 from .faces_common import (
@@ -19,8 +17,8 @@ from .faces_common import (
     EveryFrame,
     FaceSet,
     Record,
+    Remembering,
     as_record,
-    model_paths,
     nearest_of,
     neural,
     taught,
@@ -29,19 +27,7 @@ from .faces_common import (
 from .harness import at_least, at_most, table
 
 SAMPLE = 7  # of the stills, for the script, which treats each alone
-
-
-class Remembering(NeuralFrontEnd):
-    """Embeds each portrait once, however often the footage is replayed."""
-
-    def __init__(self) -> None:
-        super().__init__(*model_paths())
-        self._known: dict[bytes, tuple[Floats, float]] = {}
-
-    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
-        if (key := portrait.tobytes()) not in self._known:
-            self._known[key] = super().embed(portrait)
-        return self._known[key]
+CHOICES = 12
 
 
 def read_all(faces: FaceSet, make: Callable[[], FrontEnd]) -> list[list[Look]]:
@@ -56,14 +42,19 @@ def labelled(recogniser: Recogniser, stills: Sequence[list[Look]]) -> list[list[
 
 
 def run() -> None:
-    poses, doorway, front_end = FaceSet("poses"), FaceSet("doorway"), Remembering()
+    poses, doorway, front_end = FaceSet("poses"), FaceSet("doorway"), Remembering(neural())
     stills, photos, close_ups = (
         read_all(poses, neural),
         poses.examples(front_end),
         doorway.examples(front_end),
     )
     of_stills = labelled(taught(front_end, photos), stills)
-    table(["`poses`", "Right", "Wrong"], _accuracy(poses, poses.score(of_stills)))
+    cheap = read_all(poses, ClassicFrontEnd)
+    table(["`poses`", "Right", "Wrong"], _accuracy(poses, poses.score(of_stills), cheap))
+    table(
+        ["`poses`, other photos", "Right, mean", "Least", "Wrong, mean", "Most"],
+        [_other_choices(poses, front_end, stills), _other_choices(poses, ClassicFrontEnd(), cheap)],
+    )
 
     def both(rules: Rules | None = None, people: int | None = None) -> list[object]:
         def gallery(examples: list[Example]) -> Recogniser:
@@ -79,7 +70,7 @@ def run() -> None:
         return [video["right"], video["wrong"], still["right"], still["wrong"]]
 
     columns = ["`doorway` at 10 fps, right", "Wrong", "`poses`, right", "Wrong"]
-    switched = "Resembles", "Crowd", "SimilarFace", "Repeated", "SimilarTorso", "SameFrame"
+    switched = "Resembles", "Crowd", "SimilarFace", "Repeated", "SimilarTorso", "SameFrame", "Outshone"
     rules = {"All": None} | {f"Without `{name}`": builtin_rules().without(name) for name in switched}
     table(["Rules", *columns], ([name, *both(without)] for name, without in rules.items()))
     table(["People enrolled", *columns], ([people, *both(people=people)] for people in (1, 200)))
@@ -89,7 +80,7 @@ def run() -> None:
     table(["Answer", "Confidence", "Faces", "Mean confidence", "True"], _calibration(answers))
 
 
-def _accuracy(poses: FaceSet, ours: Record) -> Iterator[list[object]]:
+def _accuracy(poses: FaceSet, ours: Record, stills: Sequence[list[Look]]) -> Iterator[list[object]]:
     script = EveryFrame(poses)
     nearest = [script(poses.image(row)) for row in poses.truth[::SAMPLE]]
     for threshold in (0.45, 0.363):
@@ -97,7 +88,7 @@ def _accuracy(poses: FaceSet, ours: Record) -> Iterator[list[object]]:
         yield [f"Every-frame script at {threshold}", score["right"], score["wrong"]]
     yield ["Foveal, `neural`", at_least(ours["right"], 0.96), at_most(ours["wrong"], 0.003)]
     front_end = ClassicFrontEnd()
-    stills, photos = read_all(poses, ClassicFrontEnd), poses.examples(front_end)
+    photos = poses.examples(front_end)
     classic, own = (
         poses.score(labelled(taught(front_end, photos), stills)),
         nearest_of(front_end, photos, stills),
@@ -106,6 +97,13 @@ def _accuracy(poses: FaceSet, ours: Record) -> Iterator[list[object]]:
         score = poses.best_nearest(own, wrong)
         yield [f"`classic` nearest neighbour, at {name}", score["right"], score["wrong"]]
     yield ["Foveal, `classic`", classic["right"], at_most(classic["wrong"], 0.01)]
+
+
+def _other_choices(poses: FaceSet, front_end: FrontEnd, stills: Sequence[list[Look]]) -> list[object]:
+    choices = (poses.other_choice(front_end, seed) for seed in range(CHOICES))
+    scores = [one.score(labelled(taught(front_end, one.examples(front_end)), stills)) for one in choices]
+    right, wrong = (np.array([score[key] for score in scores]) for key in ("right", "wrong"))
+    return [f"`{front_end.name}`", right.mean(), right.min(), wrong.mean(), at_most(wrong.max(), 0.01)]
 
 
 def _answers(faces: FaceSet, found: Sequence[list[Record]]) -> Iterator[tuple[bool, float, bool]]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foveal.engine.faces import builtin_rules
-from foveal.engine.faces.labelling import LEARNED_NAME_AT, NAME_AT
+from foveal.engine.faces.labelling import NAME_AT
 from foveal.engine.markov import UNKNOWN, Rules, Snapshot, Weights, learn_weights
 from foveal.engine.markov.factors import Floats
 from foveal.engine.markov.model import Model
@@ -73,8 +73,7 @@ def scores(outcomes: list[Outcome]) -> list[float]:
     """`right` is a share of the residents' sightings, and `wrong` of all."""
     marginals = np.concatenate([outcome.marginals for outcome in outcomes])
     truth = np.concatenate([outcome.truth for outcome in outcomes])
-    needed = np.concatenate([[LEARNED_NAME_AT if o.accepted else NAME_AT] * len(o.truth) for o in outcomes])
-    names = np.where(marginals[:, 1:].max(axis=1) >= needed, marginals[:, 1:].argmax(axis=1) + 1, 0)
+    names = np.where(marginals[:, 1:].max(axis=1) >= NAME_AT, marginals[:, 1:].argmax(axis=1) + 1, 0)
     return [
         float((names == truth)[truth > 0].mean()),
         float(((names != truth) & (names > 0)).mean()),

@@ -23,11 +23,16 @@ class ClassicFrontEnd:
     comfortable = 44
     patience = 0.1  # its views cost little, and each sees only one pose
     twin = 0.85
+    trusted = 0.3  # an unclear face is no more like a stranger's than a clear one is
+    luck = 1.0  # pose and light count for as much as who it is
 
     def __init__(self) -> None:
         folder = Path(cv2.__file__).parent / "data"
         self._frontal = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))
         self._profile = cv2.CascadeClassifier(str(folder / "haarcascade_profileface.xml"))
+
+    def prepare(self) -> None:
+        pass
 
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)
@@ -50,11 +55,12 @@ class ClassicFrontEnd:
     def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
         both = fidelity * others
         # All clear faces are somewhat alike, and the typical ones more so: the cohort tells how much.
-        trust = len(cohort) / (len(cohort) + 3)
         usual = 0.11 + 0.33 * both
-        # A cohort that is unlike the face may only be posed otherwise, so it can lower the bar but little.
-        strangers = np.maximum((1 - trust) * usual + float(cohort.sum()) / (len(cohort) + 3), usual - 0.02)
-        spread = 0.031 + 0.027 * both + 0.03 * (1 - trust) + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
+        # People who are unlike the face may only be posed or lit otherwise, and tell nothing of its rivals.
+        peers = len(cohort) - np.searchsorted(cohort, usual)
+        trust = peers / (peers + 3)
+        strangers = np.maximum((3 * usual + float(cohort.sum())) / (len(cohort) + 3), usual - 0.02 * trust)
+        spread = 0.076 - 0.029 * trust + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
         above = np.maximum(likeness - strangers, 0) / spread
         below = np.maximum(strangers + 0.4 * both - likeness, 0) / 0.13
         return np.asarray((above * above - below * below) / 2 + np.log(spread / 0.13), np.float32)

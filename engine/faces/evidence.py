@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..markov import Atom
+from .frontend import Floats
 from .gallery import FLOOR, Gallery
-from .looks import CLEAR
+from .rivals import Claim
 from .sighting import Sighting
 from .table import Table
 
 LINKS = frozenset({"Repeated", "SimilarFace", "SimilarTorso"})
 LIKEST, CLEARER, DRESSED = 1, 6, 4  # links of each kind
 CLOTHES_LAST = 8 * 3600.0
+_ENOUGH = math.log(4)  # log-odds beyond those against a face being any given person, for a name
 
 # A scale starts at the value that counts for nothing, then gives the value at which each level holds in full.
 Scale = tuple[float, Sequence[tuple[str, float]]]
@@ -43,23 +45,34 @@ def crowd(people: int) -> float:
     return min(round(4 * math.log(people + 9)) / 40, 1.0)
 
 
-def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:
-    """What the labelled faces and the cues say of one sighting."""
-    yield Atom("Crowd", (), crowd(len(gallery.people)))
+def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Claim | None]:
+    """What the labelled faces say of one sighting, and the name that it may claim in its frame."""
     matches = gallery.matches(sighting.id, sighting.look)
-    # An unclear face may earn a name, but never outbids a clear one in its frame, as a reflection would.
-    best = max((match.odds for match in matches.values()), default=0)
-    clear = sighting.look.sound and sighting.look.fidelity >= CLEAR
-    excess = 0 if clear else max(best - 10 * crowd(len(gallery.people)) - 3.2, 0)
-    for rank, (person, match) in enumerate(matches.items()):
-        if rank == 0 and match.odds > 0:
-            yield Atom("Recognised", (person,))
-        for level, strength in _levels(match.odds - excess, _RESEMBLES):
-            yield Atom("Resembles", (level, person), strength)
+    atoms = [
+        Atom("Resembles", (level, person), strength)
+        for person, match in matches.items()
+        for level, strength in _levels(match.odds, _RESEMBLES)
+    ]
+    refused = set(sighting.not_people)
     for person, refusal in gallery.refusals(sighting.id, sighting.look).items():
         lead = (matches[person].odds if person in matches else FLOOR) - refusal.odds
         if lead < 2:
-            yield Atom("Refused", (person,), min(1 - lead / 2, 1.0))
+            atoms.append(Atom("Refused", (person,), min(1 - lead / 2, 1.0)))
+            refused.add(person)
+    # Not only the likest: what is said of one person must not depend on who else is known, or a labelled
+    # face could not stand in for a stranger when weights are learned.
+    recognised = [person for person, match in matches.items() if match.odds > 0]
+    atoms += [Atom("Recognised", (person,)) for person in recognised]
+    if not recognised or sighting.person is not None or (likest := recognised[0]) in refused:
+        return atoms, None
+    odds, face = matches[likest]
+    look = sighting.look
+    support = float(gallery.people[likest][face].vector @ look.vector) * math.sqrt(look.fidelity)
+    return atoms, Claim(likest, support, sure=odds > 10 * crowd(len(gallery.people)) + _ENOUGH)
+
+
+def circumstances(sighting: Sighting) -> Iterator[Atom]:
+    """Where, when, how dressed and with whom it was seen."""
     cues = sighting.look.cues
     yield from (Atom("InZone", (zone,)) for zone in cues.zones)
     yield from (Atom("Beside", (concept,)) for concept in cues.beside)
@@ -70,9 +83,9 @@ def own_atoms(sighting: Sighting, gallery: Gallery) -> Iterator[Atom]:
     yield from (Atom("SameFrame", (other,)) for other in sorted(sighting.together))
 
 
-def link_atoms(sighting: Sighting, others: Table) -> tuple[list[Atom], tuple[str, ...]]:
+def link_atoms(sighting: Sighting, others: Table, cohort: Floats) -> tuple[list[Atom], tuple[str, ...]]:
     """Its links to the sightings that look or dress like it, and those that are surely the same person."""
-    odds = others.odds(sighting.look, sighting.id)
+    odds = others.odds(sighting.look, sighting.id, cohort)
     # Likeness to a named face is already counted, by Resembles.
     unnamed = np.where(others.named() | (sighting.person is not None), 0, odds)
     chance = 4 + math.log(1 + len(others) / 50) / 4  # the likest of many is alike partly by chance

@@ -25,6 +25,7 @@ from .frontend import (
 from .looks import Look, look_of
 from .portrait import cut
 from .stills import SURE, confirmed
+from .tilt import straightened
 from .track import Track
 
 MOST_FACES = 64
@@ -146,7 +147,7 @@ class Follower:
     ) -> None:
         """Embeds each face, and gives it to the track that it is surely of, or else to a new one."""
         found = [look_closely(self._front_end, picture, face.box) or face for face in found]
-        portraits = [cut(picture, face, PADDING) for face in found]
+        portraits = [cut(picture, straightened(self._front_end, picture, face), PADDING) for face in found]
         shares = [share_inside(face.box, size_of(picture)) for face in found]
         views = [self._view(portrait, share) for portrait, share in zip(portraits, shares, strict=True)]
         pairs = [

@@ -41,7 +41,12 @@ class FrontEnd(Protocol):
     finest: int  # the narrowest face that `detect` finds reliably
     comfortable: int  # the width at which it places a face best
     patience: float  # seconds between views of a face that nothing casts doubt on
+    luck: float  # 1 if each view of a face is a new chance of a false likeness, and 0 if none is
+    trusted: float  # the fidelity from which a labelled face counts in full
     twin: float  # two vectors this alike show the same thing in the same light
+
+    def prepare(self) -> None:
+        """Loads now whatever would otherwise hold up the first `embed`."""
 
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
         """The faces in a BGR image. Those outside the range of widths may be left out."""
@@ -52,7 +57,7 @@ class FrontEnd(Protocol):
     def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
         """Log-odds of "same person" for one face against others, from their cosines and fidelities.
 
-        `cohort` is the face's likeness to each of some people who it is not. It may be empty.
+        `cohort` is the face's likeness to some people who it is not, in rising order. It may be empty.
         """
 
 
@@ -68,6 +73,11 @@ def check_picture(picture: Picture) -> None:
 
 def centre_of(box: Rect) -> tuple[float, float]:
     return box[0] + box[2] / 2, box[1] + box[3] / 2
+
+
+def width_of(box: Rect) -> float:
+    """Of the face, were it not turned away."""
+    return max(box[2], 0.75 * box[3])
 
 
 def shared_area(a: Rect, b: Rect) -> float:
@@ -99,6 +109,12 @@ def distinct(found: list[Detection]) -> list[Detection]:
         if not any(same_place(face.box, other.box) for other in kept):
             kept.append(face)
     return kept
+
+
+def nearest(found: list[Detection], box: Rect) -> Detection | None:
+    """The face at about this place."""
+    best = max(found, key=lambda face: overlap(face.box, box), default=None)
+    return best if best and overlap(best.box, box) > 0.25 else None
 
 
 def inside(box: Rect, size: tuple[int, int]) -> Box:
@@ -153,8 +169,7 @@ def detect_in(
 
 def look_closely(front_end: FrontEnd, picture: Picture, box: Rect, glance: bool = False) -> Detection | None:
     """The face at about this place, seen at the size that suits the detector best, or at a glance."""
-    width = max(box[2], 0.75 * box[3])
+    width = width_of(box)
     scale = (GLANCE if glance else front_end.comfortable) / width
     found = detect_in(front_end, picture, square_around(box, 2 * width), scale, (0.65 * width, 1.45 * width))
-    best = max(found, key=lambda face: overlap(face.box, box), default=None)
-    return best if best and overlap(best.box, box) > 0.25 else None
+    return nearest(found, box)

@@ -1,6 +1,7 @@
 """The faces that people have labelled, and how much another face resembles each person."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from .looks import Look, fused, odds_between
 from .table import Table
 
 FLOOR = -4.0  # one face in fifty is unlike its own person, so no unlikeness counts for more than this
+MOST_TRIES = 64  # past so many views, a face only repeats its poses
 RIVALS = 6  # people whose resemblance is worth stating
 
 
@@ -70,10 +72,10 @@ class Gallery:
                     self._faces.discard(face)
             self._means.discard(person)
             for face, look in new.items():
-                self._faces.put(face, look)
+                self._faces.put(face, self._muted(look))
             if new:
                 self._standing[person] = new
-                self._means.put(person, fused(list(new.values())))
+                self._means.put(person, self._muted(fused(list(new.values()))))
             moved += [fused(list(faces.values())) for faces in (old, new) if faces]
             moved += [
                 a[face] for a, b in ((old, new), (new, old)) for face in a if a[face] is not b.get(face)
@@ -81,17 +83,22 @@ class Gallery:
         self._stale.clear()
         return moved
 
+    def _muted(self, look: Look) -> Look:
+        """An unclear face, such as a profile, is a little like everybody's, so its likenesses count less."""
+        share = min(look.fidelity / self._front_end.trusted, 1.0) ** 0.7
+        return replace(look, vector=look.vector * share)
+
     def stands(self, face: str) -> bool:
         """Whether this labelled face is one by which its person is known."""
         return face in self._faces
 
-    def _cohort(self, look: Look) -> Floats:
-        """Its likeness to everybody but the likest."""
+    def cohort(self, look: Look) -> Floats:
+        """Its likeness to everybody but the likest, in rising order."""
         return np.sort(self._means.likeness(look))[:-1]
 
     def matches(self, face: str, look: Look) -> dict[str, Match]:
         """The people whom a face resembles, best first. A labelled face is not compared with itself."""
-        own, cohort = self._owners.get(face), self._cohort(look)
+        own, cohort = self._owners.get(face), self.cohort(look)
         found: dict[str, Match] = {}
         for other, odds in self._faces.best(self._faces.odds(look, face, cohort), FLOOR, 256):
             person = self._owners[other]
@@ -100,21 +107,24 @@ class Gallery:
                 found[person] = Match(odds - math.log(len(self._standing[person])), other)
         means = self._means.best(self._means.odds(look, own, cohort), FLOOR, RIVALS)
         if own is not None and (rest := [v for key, v in self._standing[own].items() if key != face]):
-            means.append((own, odds_between(self._front_end, look, fused(rest[-64:]), cohort)))
+            means.append((own, odds_between(self._front_end, look, self._muted(fused(rest[-64:])), cohort)))
         for person, odds in means:
             best = found.get(person) or Match(FLOOR, next(k for k in self._standing[person] if k != face))
             found[person] = best._replace(odds=max(odds, best.odds))
-        return dict(sorted(found.items(), key=lambda item: -item[1].odds)[:RIVALS])
+        # A stranger who is looked at often enough is caught, once, posed and lit just as in a photo.
+        luck = self._front_end.luck * math.log(min(look.tries, MOST_TRIES))
+        ranked = sorted(found.items(), key=lambda item: -item[1].odds)[:RIVALS]
+        return {person: match._replace(odds=match.odds - luck) for person, match in ranked}
 
     def best_odds(self, look: Look) -> float:
         """Roughly, how much it resembles anybody."""
-        return float(self._means.odds(look, cohort=self._cohort(look)).max(initial=FLOOR))
+        return float(self._means.odds(look, cohort=self.cohort(look)).max(initial=FLOOR))
 
     def refusals(self, face: str, look: Look) -> dict[str, Match]:
         """For each person, the likest of the faces that were said not to be them."""
         found: dict[str, Match] = {}
         if self._refusals:
-            for other, odds in self._refused.best(self._refused.odds(look, face, self._cohort(look)), 2, 32):
+            for other, odds in self._refused.best(self._refused.odds(look, face, self.cohort(look)), 2, 32):
                 for person in sorted(self._refusals[other]):
                     found.setdefault(person, Match(odds, other))
         return found

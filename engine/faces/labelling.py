@@ -5,23 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from ..markov import Atom, Network, Reason, Snapshot
-from .evidence import LINKS, crowd, link_atoms, own_atoms
+from .evidence import LINKS, circumstances, crowd, link_atoms, resemblances
 from .frontend import FrontEnd
 from .gallery import Gallery
 from .groups import Groups
 from .looks import CLEAR, Look
+from .rivals import Rivals
 from .sighting import Sighting
 from .table import Table
 from .values import Face
 
 NAME_AT = 0.8
-LEARNED_NAME_AT = 0.93  # labels show few lookalike strangers, so weights learned from them are too trusting
 KEEP_AT = 0.6  # a name stays until belief falls this far, so that it does not flicker
 SUGGEST_AT = 0.35
 LEARN_FROM = 500  # labelled faces: scoring them holds up the frame loop, and recent ones tell most
-_MANY = (
-    64  # changed faces, past which it is quicker to score every sighting again than to find their lookalikes
-)
+COMPARED = 5000  # sightings among which one is linked: with no limit, a folder would cost its size squared
+_MANY = 64  # changed faces, past which it is quicker to score all sightings than to find their lookalikes
 
 
 class Labelling:
@@ -33,6 +32,7 @@ class Labelling:
         self.held: dict[str, Sighting] = {}
         self._table = Table(front_end)
         self._groups = Groups(front_end)
+        self._rivals = Rivals()
         self._crowd = crowd(0)
         self._changed: dict[str, None] = {}  # sightings whose own look or labels changed
         self._touched: list[Look] = []  # refused faces, and poor labelled ones, that came or went
@@ -48,12 +48,11 @@ class Labelling:
         self.gallery.add(sighting.id, sighting.look, sighting.person, sighting.not_people)
         if sighting.not_people or (sighting.person is not None and not sighting.look.sound):
             self._touched.append(sighting.look)
-        self._table.put(
-            sighting.id,
-            sighting.look,
-            sighting.time if sighting.dated else np.nan,
-            sighting.person is not None,
-        )
+        named = sighting.person is not None
+        if named and not sighting.dated:  # nothing links to a photo
+            self._table.discard(sighting.id)
+        else:
+            self._table.put(sighting.id, sighting.look, sighting.time if sighting.dated else np.nan, named)
         if sighting.id not in self.network:
             self.network.observe(sighting.id, (), sighting.time)
         self._changed[sighting.id] = None
@@ -82,23 +81,19 @@ class Labelling:
         self.network.remove(sighting.id)
         self._table.discard(sighting.id)
         self._groups.discard(sighting)
+        self._rivals.discard(sighting.id)
         self._changed.pop(sighting.id, None)
 
     def settle(self) -> list[Sighting]:
         """Brings every answer up to date. Returns the sightings that had one, whose name or group changed."""
         changed, self._changed = self._changed, {}
-        for face in changed | self._affected():
-            sighting = self.held[face]
-            # A labelled face's own evidence cannot change its answer, so a photo's waits for `snapshot`.
-            if sighting.person is None or (face in changed and sighting.answer):
-                self._ground(sighting, relink=face in changed)
+        self._update_evidence(changed)
         moved = [self.held[face] for face in dict.fromkeys(self.network.settle()) | changed]
         before = {sighting.id: sighting.answer for sighting in moved}
         for sighting in moved:
             sighting.answer = self._answer(sighting)
-        for sighting in sorted(
-            moved, key=lambda sighting: -sighting.look.fidelity
-        ):  # the surest found groups
+        moved.sort(key=lambda sighting: -sighting.look.fidelity)  # the clearest found the groups
+        for sighting in moved:
             old = before[sighting.id]
             if sighting.id in changed or (old and old.person):
                 self._regroup(sighting, before)
@@ -106,25 +101,52 @@ class Labelling:
             self.held[face] for face, old in before.items() if old and _differs(old, self.held[face].answer)
         ]
 
+    def _update_evidence(self, changed: dict[str, None]) -> None:
+        due = changed | self._affected()
+        was, self._crowd = self._crowd, crowd(len(self.gallery.people))
+        for face in due:
+            sighting = self.held[face]
+            # A labelled face's own evidence cannot change its answer, so a photo's waits for `snapshot`.
+            if sighting.person is None or (face in changed and sighting.answer):
+                self._ground(sighting, relink=face in changed)
+        for face in self._table.keys if was != self._crowd else ():
+            if self.held[face].person is None:
+                self._restate(face, "Crowd", [Atom("Crowd", (), self._crowd)])
+        for face, person in self._rivals.settle().items():
+            self._restate(face, "Outshone", [] if person is None else [Atom("Outshone", (person,))])
+
+    def _restate(self, face: str, predicate: str, atoms: list[Atom]) -> None:
+        others = [atom for atom in self.network.evidence(face) if atom.predicate != predicate]
+        self.network.observe(face, [*atoms, *others], self.held[face].time)
+
     def _affected(self) -> dict[str, None]:
         """The sightings whose resemblances may have moved with the gallery."""
         looks, self._touched = self._touched + self.gallery.refresh(), []
-        was, self._crowd = self._crowd, crowd(len(self.gallery.people))
-        if was != self._crowd or len(looks) > _MANY:
+        if len(looks) > _MANY:
             return dict.fromkeys(self._table.keys)
-        if not looks:
+        if not looks or not self._table:
             return {}
         # The rest are not near the name, before or after.
         nearest = np.max([self._table.odds(look) for look in looks], axis=0)
         return dict.fromkeys(face for face, _ in self._table.best(nearest, -1.5, len(self._table)))
 
     def _ground(self, sighting: Sighting, relink: bool) -> None:
+        before = self.network.evidence(sighting.id)
         if relink:
-            links, sighting.alike = link_atoms(sighting, self._table)
+            others = self._table.around(sighting.id, COMPARED)
+            links, sighting.alike = link_atoms(sighting, others, self.gallery.cohort(sighting.look))
         else:
-            links = [atom for atom in self.network.evidence(sighting.id) if atom.predicate in LINKS]
-        links = [atom for atom in links if not atom.args or self._may_link(sighting, atom)]
-        self.network.observe(sighting.id, [*own_atoms(sighting, self.gallery), *links], sighting.time)
+            links = [atom for atom in before if atom.predicate in LINKS]
+        own, claim = resemblances(sighting, self.gallery)
+        self._rivals.put(sighting, claim, self.held)
+        atoms = [
+            Atom("Crowd", (), self._crowd),
+            *(atom for atom in before if atom.predicate == "Outshone"),
+            *own,
+            *circumstances(sighting),
+            *(atom for atom in links if not atom.args or self._may_link(sighting, atom)),
+        ]
+        self.network.observe(sighting.id, atoms, sighting.time)
 
     def _may_link(self, sighting: Sighting, atom: Atom) -> bool:
         """Faces seen together are two people, however alike. A poor face spreads no name."""
@@ -141,8 +163,7 @@ class Labelling:
         if person not in self.gallery.people:
             person = None
         kept = sighting.answer is not None and sighting.answer.person == person
-        needed = KEEP_AT if kept else LEARNED_NAME_AT if self.network.weights.get("rules") else NAME_AT
-        named = person is not None and confidence >= needed
+        named = person is not None and confidence >= (KEEP_AT if kept else NAME_AT)
         return Face(
             id=sighting.id,
             box=sighting.look.box,

@@ -11,7 +11,7 @@ from .cues import MOST_CONCEPTS, TORSO_BINS, Cues
 from .frontend import NO_COHORT, Floats, FrontEnd, look_closely
 from .portrait import at_fixed_place, cut, flaw_of, from_jpeg
 
-MEMO_VERSION = 1  # raise it whenever a front end's vectors change their meaning
+MEMO_VERSION = 2  # raise it whenever a front end's vectors change their meaning
 MOST_MEMO_BYTES = 64 * 1024
 CLEAR = 0.5  # the fidelity under which a face is too unclear to rule anybody out
 NOWHERE: Box = (0, 0, 0, 0)
@@ -19,13 +19,17 @@ NOWHERE: Box = (0, 0, 0, 0)
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """`sound` is whether the face is clear enough to stand for its person. `box` is where it was seen."""
+    """`sound` is whether the face is clear enough to stand for its person. `box` is where it was seen.
+
+    `tries` counts the views that have been compared with the gallery so far.
+    """
 
     vector: Floats
     fidelity: float
     sound: bool
     box: Box = NOWHERE
     cues: Cues = field(default_factory=Cues)
+    tries: int = 1
 
 
 def look_of(front_end: FrontEnd, portrait: Pixels) -> Look:
@@ -66,13 +70,13 @@ class _Memo(msgspec.Struct, array_like=True):
     sound: bool
     box: tuple[int, int, int, int]
     cues: Cues
+    tries: Annotated[int, msgspec.Meta(ge=1)]
 
 
 def to_memo(front_end: FrontEnd, look: Look) -> bytes:
     vector = look.vector.astype("<f2").tobytes()
-    return msgspec.msgpack.encode(
-        _Memo(MEMO_VERSION, front_end.name, vector, look.fidelity, look.sound, look.box, look.cues)
-    )
+    fields = look.fidelity, look.sound, look.box, look.cues, look.tries
+    return msgspec.msgpack.encode(_Memo(MEMO_VERSION, front_end.name, vector, *fields))
 
 
 def from_memo(front_end: FrontEnd, data: bytes) -> Look | None:
@@ -92,4 +96,4 @@ def from_memo(front_end: FrontEnd, data: bytes) -> Look | None:
         return None
     if len(cues.beside) > MOST_CONCEPTS or len(cues.zones) > 64:
         return None
-    return Look(vector, memo.fidelity, memo.sound, memo.box, cues)
+    return Look(vector, memo.fidelity, memo.sound, memo.box, cues, memo.tries)

@@ -1,6 +1,8 @@
 """The neural front end: YuNet finds faces and SFace describes them."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,9 +12,11 @@ from ..picture import Pixels
 from .frontend import Detection, Floats
 from .portrait import enlarged, resolution_of
 
+T = TypeVar("T")
+
 
 class NeuralFrontEnd:
-    """Takes the paths of the two ONNX files."""
+    """Takes the paths of the two ONNX files. The embedder is slow to load, so it waits until it is needed."""
 
     name = "neural"
     length = 128
@@ -21,15 +25,17 @@ class NeuralFrontEnd:
     comfortable = 64
     patience = 3.0
     twin = 0.85
+    trusted = 0.7
+    luck = 0.0  # it sees through pose and light, so all views of a stranger are about equally unlike
 
     def __init__(self, detector: Path, embedder: Path) -> None:
-        path = detector
-        try:
-            self._detector = cv2.FaceDetectorYN.create(str(path), "", (64, 64), 0.6)
-            path = embedder
-            self._embedder = cv2.FaceRecognizerSF.create(str(path), "")
-        except cv2.error as error:
-            raise FovealError(f"{path}: OpenCV {cv2.__version__} cannot load this face model") from error
+        self._detector = _loaded(detector, lambda path: cv2.FaceDetectorYN.create(path, "", (64, 64), 0.6))
+        self._embedder_path = embedder
+        self._embedder: cv2.FaceRecognizerSF | None = None
+
+    def prepare(self) -> None:
+        if self._embedder is None:
+            self._embedder = _loaded(self._embedder_path, lambda path: cv2.FaceRecognizerSF.create(path, ""))
 
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
         # With a side of 32 pixels or fewer, OpenCV's result depends on whatever was in memory before.
@@ -44,6 +50,8 @@ class NeuralFrontEnd:
         ]
 
     def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+        self.prepare()
+        assert self._embedder is not None
         vector = self._embedder.feature(enlarged(portrait)[24:-24, 24:-24]).ravel()
         length = float(np.linalg.norm(vector))
         # The clearer the face, the longer the raw vector: about 7 for a blur or a profile, 12 for a portrait.
@@ -61,3 +69,10 @@ class NeuralFrontEnd:
         # One person's faces agree less on another day than within a visit; outside that range is a surprise.
         surprise = (likeness - np.clip(likeness, 0.85 * both, 1.2 * both)) / 0.15
         return np.asarray((above * above - surprise * surprise) / 2 + np.log(spread / 0.15), np.float32)
+
+
+def _loaded(path: Path, load: Callable[[str], T]) -> T:
+    try:
+        return load(str(path))
+    except cv2.error as error:
+        raise FovealError(f"{path}: OpenCV {cv2.__version__} cannot load this face model") from error

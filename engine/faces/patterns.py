@@ -11,10 +11,21 @@ from ..picture import Pixels
 from .frontend import Floats
 from .portrait import enlarged
 
+_PATCH = 7
 _BLOCK = 4
 _BLOCKS = (15, 12)
 _CELLS = (6, 4)
-_WAVE = 2 * np.pi * np.arange(-3, 4, dtype=np.float32) / 7
+_GAMMA = 0.3  # near a logarithm, so that a shaded face keeps its contrast beside a bright window
+
+
+def _filters() -> Floats:
+    """The eight waves, mixed so that their signs are independent in a smooth picture: each bit then tells."""
+    down, across = np.indices((_PATCH, _PATCH)).reshape(2, -1) - _PATCH // 2
+    phases = 2 * np.pi / _PATCH * np.array([across, down, across + down, down - across])
+    waves = np.concatenate([np.cos(phases), np.sin(phases)])
+    smooth = 0.9 ** np.hypot(down - down[:, None], across - across[:, None])
+    variances, axes = np.linalg.eigh(waves @ smooth @ waves.T)
+    return np.asarray((axes / np.sqrt(variances)) @ axes.T @ waves, np.float32).reshape(-1, _PATCH, _PATCH)
 
 
 def _pooling(blocks: int, cells: int) -> Floats:
@@ -24,21 +35,15 @@ def _pooling(blocks: int, cells: int) -> Floats:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
+_FILTERS = _filters()
 _DOWN, _ACROSS = map(_pooling, _BLOCKS, _CELLS)
 _ROWS, _COLUMNS = np.indices((_BLOCKS[0] * _BLOCK, _BLOCKS[1] * _BLOCK)) // _BLOCK
 _FIRST_BIN = (_ROWS * _BLOCKS[1] + _COLUMNS) * 256
 
 
 def _histograms(grey: Floats) -> Floats:
-    flat, even, odd = np.ones_like(_WAVE), np.cos(_WAVE), np.sin(_WAVE)
-    straight = [
-        cv2.sepFilter2D(grey, -1, *pair) for wave in (even, odd) for pair in ((wave, flat), (flat, wave))
-    ]
-    ee, eo, oe, oo = (
-        cv2.sepFilter2D(grey, -1, across, down) for across in (even, odd) for down in (even, odd)
-    )
-    waves = np.array([*straight, ee - oo, eo + oe, ee + oo, oe - eo])
-    codes = np.packbits(waves > 1e-3, axis=0)[0]
+    waves = np.array([cv2.filter2D(grey, -1, wave) for wave in _FILTERS])
+    codes = np.packbits(waves > 1e-5, axis=0)[0]
     contrast = np.sqrt(np.square(waves).sum(axis=0))
     votes = contrast / (contrast + contrast.mean() / 2 + 1e-6)  # on flat skin or wall, the signs are noise
     counts = np.bincount((_FIRST_BIN + codes).ravel(), votes.ravel(), _BLOCKS[0] * _BLOCKS[1] * 256)
@@ -57,6 +62,6 @@ def describe(portrait: Pixels) -> tuple[Floats, float]:
     """A unit vector for the head, which is the mean of its two halves, and the cosine between those."""
     head = cv2.cvtColor(enlarged(portrait)[16:136, 32:128], cv2.COLOR_BGR2GRAY)
     small = cv2.resize(head, _ROWS.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
-    grey = np.asarray(cv2.GaussianBlur(small, (0, 0), 0.5), np.float32)
+    grey = np.asarray(cv2.GaussianBlur((small + 4) ** _GAMMA, (0, 0), 0.5), np.float32)
     left, right = _histograms(grey), _histograms(grey[:, ::-1].copy())
     return _unit(left + right), float(left @ right)

@@ -22,6 +22,7 @@ from .frontend import (
 from .looks import CLEAR, Look, fused, look_of, to_memo
 from .portrait import cut, flaw_of, to_jpeg
 from .stills import find_faces
+from .tilt import straightened
 from .values import Keepsake, NoFaceError, PoorFaceError, SeveralFacesError
 
 
@@ -83,7 +84,7 @@ def _face_in(front_end: FrontEnd, photo: Pixels, box: Box) -> Detection:
     x, y, width, height = inside(square_around(box, 2 * max(box[2:])), size)
     faces = [face.moved(1, x, y) for face in find_faces(front_end, photo[y : y + height, x : x + width])]
     if close := look_closely(front_end, photo, box):
-        faces = distinct([*faces, close])
+        faces = distinct([*faces, straightened(front_end, photo, close)])
     held = [
         face
         for face in faces

@@ -2,13 +2,17 @@
 
 import io
 import math
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import FovealError
 from ..picture import Picture, Pixels, crop_bgr, size_of
 from .frontend import Detection, Floats, Rect, inside, square_around, warped
+
+Points: TypeAlias = NDArray[np.complex128]
 
 SIDE = 160
 MOST_BYTES = 256 * 1024  # of a crop from elsewhere; our own take about 6 kB
@@ -21,14 +25,22 @@ FACE: Rect = (42, 35, 76, 100)
 SMALLEST_SOUND = 32  # face width in pixels; under it, the eyes are two or three pixels each
 
 
+def as_points(marks: NDArray[Any]) -> Points:
+    """As complex numbers, with which a rotation and a change of scale are one multiplication."""
+    return np.asarray(marks.astype(float) @ (1, 1j))
+
+
+def fitted(seen: Points, wanted: Points) -> tuple[complex, complex]:
+    """The factor and the shift that best take one set of points to the other."""
+    spread = seen - seen.mean()
+    turn = complex(np.vdot(spread, wanted) / max(np.vdot(spread, spread).real, 1e-6))
+    return turn, complex(wanted.mean() - turn * seen.mean())
+
+
 def cut(picture: Picture, face: Detection, padding: int | None = None) -> Pixels:
     """The portrait of a detected face. Beyond the picture is the grey `padding`, or its edge repeated."""
     x, y, width, height = inside(square_around(face.box, 3 * max(face.box[2:])), size_of(picture))
-    # As complex numbers, the best rotation and scale between two sets of points is one division.
-    seen, wanted = (marks.astype(float) @ (1, 1j) for marks in (face.marks - (x, y), MARKS))
-    spread = seen - seen.mean()
-    turn = np.vdot(spread, wanted) / max(np.vdot(spread, spread).real, 1e-6)
-    shift = wanted.mean() - turn * seen.mean()
+    turn, shift = fitted(as_points(face.marks - (x, y)), as_points(MARKS))
     side = int(np.clip(SIDE / max(abs(turn), 1e-6), 16, SIDE))
     warp = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
     warp[:, 2] += 0.5

@@ -65,6 +65,7 @@ class Recogniser:
         if not math.isfinite(hour or 0):
             raise FovealError(f"The hour must be a number, not {hour}.")
         check_picture(picture)
+        self.front_end.prepare()  # at the first frame, and not while the first visitor walks by
         self.wait_until(time)
         for track in self._follower.update(picture, self._now):
             self._end(track)

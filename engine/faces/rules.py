@@ -8,6 +8,7 @@ EVIDENCE = {
     "Beside": 2,
     "Crowd": 1,
     "InZone": 2,
+    "Outshone": 2,
     "Recognised": 2,
     "Refused": 2,
     "Repeated": 1,

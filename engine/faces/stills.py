@@ -1,12 +1,18 @@
 """Finding the faces of a still picture, within bounded time and memory."""
 
+import cmath
+import math
+
 from ..picture import Picture, size_of
-from .frontend import Detection, FrontEnd, Rect, detect_in, distinct, look_closely
+from .frontend import Detection, FrontEnd, Rect, detect_in, distinct, look_closely, width_of
+from .tilt import detect_tilted, look_upright, straightened, tilt_of
 
 TILE = 384  # the most that a detector sees at once, in its own pixels: its memory grows with the area
 SPAN = 4  # each level of the pyramid finds faces over this ratio of widths
 SURE = 0.7  # the score that a close look must reach
 SURE_AT_ONCE = 0.77  # the score that needs no second opinion
+SURE_TILTED = 0.85
+TILTS = (-45, -22, 22, 45)  # degrees, at which a portrait is tried if it shows no upright face
 
 
 def levels(
@@ -28,7 +34,7 @@ def search(
     for x, width in _spans(region[0], region[2], TILE / scale, 1.3 * widths[1]):
         for y, height in _spans(region[1], region[3], TILE / scale, 1.3 * widths[1]):
             found += detect_in(front_end, picture, (x, y, width, height), scale, widths)
-    return [face for face in found if max(face.box[2], 0.75 * face.box[3]) > 0.75 * widths[0]]
+    return [face for face in found if width_of(face.box) > 0.75 * widths[0]]
 
 
 def _spans(start: float, length: float, most: float, shared: float) -> list[tuple[float, float]]:
@@ -55,4 +61,16 @@ def find_faces(front_end: FrontEnd, picture: Picture, min_size: float = 0) -> li
         region = (-margin, -margin, width + 2 * margin, height + 2 * margin)
         found += search(front_end, picture, region, scale, widths)
     faces = [close for face in distinct(found) if (close := confirmed(front_end, picture, face))]
+    faces = [straightened(front_end, picture, face) for face in faces or _leaning(front_end, picture)]
     return sorted((face for face in distinct(faces) if face.box[2] >= min_size), key=lambda face: face.box)
+
+
+def _leaning(front_end: FrontEnd, picture: Picture) -> list[Detection]:
+    """Large faces that lean too far to be found upright. Each tilt is a new chance of a false alarm."""
+    width, height = size_of(picture)
+    smallest = max(math.sqrt(width * height) / 6, front_end.smallest)
+    region, widths = (0, 0, width, height), (smallest, smallest * SPAN)
+    views = [cmath.rect(1.2 * front_end.finest / smallest, math.radians(tilt)) for tilt in TILTS]
+    found = [face for view in views for face in detect_tilted(front_end, picture, region, widths, view)]
+    close = [look_upright(front_end, picture, face.box, tilt_of(face)) for face in distinct(found)]
+    return [face for face in close if face and face.score >= SURE_TILTED]

@@ -1,5 +1,7 @@
 """Many looks in one matrix, so that a face is compared with all of them at once."""
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,6 +49,17 @@ class Table:
             self.keys[row], self._rows[last] = last, row
             self._data[row] = self._data[len(self)]
         self._data[len(self)] = 0  # a forgotten face leaves no trace
+
+    def around(self, key: str, most: int) -> "Table":
+        """The rows that were added nearest to this key's, or last, to be read at once."""
+        if len(self) <= most:
+            return self
+        row = self._rows.get(key)
+        start = len(self) - most if row is None else min(max(row - most // 2, 0), len(self) - most)
+        part = copy(self)
+        part.keys, part._data = self.keys[start : start + most], self._data[start : start + most]
+        part._rows = {} if row is None else {key: row - start}
+        return part
 
     def likeness(self, look: Look) -> Floats:
         """The cosine between the look and each row."""

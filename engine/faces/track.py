@@ -98,7 +98,7 @@ class Track:
         best = max(few, key=telling, default=self.whole)
         if telling(best) < max(telling(self.whole), 2) + 1.5:
             best = self.whole
-        self.look = replace(best, box=self.look.box, cues=self.look.cues)
+        self.look = replace(best, box=self.look.box, cues=self.look.cues, tries=self._tries)
 
     def add_view(self, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
         if len(self._views) == VIEWS:

@@ -41,9 +41,15 @@ def pair_scores(parts: list[Part], end: int, count: int) -> Floats:
 
 
 def _own_sources(model: Model, node: Node) -> Iterator[tuple[Reason, Floats]]:
+    """What one rule says of one person is one reason, even if it is shared between two levels."""
+    shares: dict[tuple[object, str | None], list[tuple[Factor, float]]] = {}
     for factor, strength in node.terms:
         named = next((value for value in factor.bound.values() if value in model.states), None)
-        yield Reason(factor.rule.text, 0.0, _constants(factor), None, named), strength * factor.table.own
+        shares.setdefault((factor if named is None else factor.rule, named), []).append((factor, strength))
+    for (_, named), terms in shares.items():
+        main = max(terms, key=lambda term: term[1])[0]
+        scores = np.sum([strength * factor.table.own for factor, strength in terms], axis=0)
+        yield Reason(main.rule.text, 0.0, _constants(main), None, named), scores
 
 
 def _linked_sources(model: Model, node: Node) -> Iterator[tuple[Reason, Floats]]:

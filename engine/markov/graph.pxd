@@ -8,6 +8,9 @@ cdef class Node:
     cdef public list terms
     cdef public dict links
 
+    @cython.locals(own="const double[::1]", strength=double, state=Py_ssize_t)
+    cpdef add_scores(self, double[::1] scores)
+
 @cython.no_gc
 cdef class Pull:
     cdef object rule
@@ -33,7 +36,7 @@ cdef class Graph:
     cdef dict _crowded, _changed
 
     @cython.locals(link=Link, other=Node, stated=dict)
-    cpdef ground(self, Node node, list groundings)
+    cpdef link(self, Node node, list groundings)
     cdef _touch(self, Link link)
     @cython.locals(link=Link)
     cpdef set_time(self, Node node, double time)

@@ -10,7 +10,7 @@ All of this depends on the present evidence only, never on the order in which it
 from collections.abc import Iterable
 from typing import Any
 
-from .factors import Factor
+from .factors import Factor, Floats
 from .grounding import Grounding
 from .propagation import Solver
 from .rules import Rule
@@ -19,6 +19,7 @@ MAX_DEGREE = 16  # links of one pulling rule at one blob
 
 # A factor, its multiplier, and which end of the link is its first blob.
 Part = tuple[Factor, float, int]
+Terms = list[tuple[Factor, float]]  # one-blob groundings
 
 
 class Node:
@@ -27,8 +28,14 @@ class Node:
         self.index = index  # in the solver
         self.time = 0.0
         self.clamped = False
-        self.terms: list[tuple[Factor, float]] = []  # its one-blob groundings
+        self.terms: Terms = []
         self.links: dict[Node, Link] = {}
+
+    def add_scores(self, scores: Floats) -> None:
+        for factor, strength in self.terms:
+            own = factor.table.own
+            for state in range(len(scores)):
+                scores[state] += strength * own[state]
 
 
 class Link:
@@ -90,13 +97,11 @@ class Graph:
         self._crowded: dict[Node, None] = {}  # to be rationed again
         self._changed: dict[Link, None] = {}
 
-    def ground(self, node: Node, groundings: list[Grounding]) -> None:
-        """Replaces all that was grounded from one blob."""
-        node.terms = []
+    def link(self, node: Node, groundings: list[Grounding]) -> None:
+        """Replaces all the links that were grounded from one blob."""
         stated: dict[Link, list[Part]] = {link: [] for link in node.links.values()}
         for blob, factor, strength in groundings:
             if blob is None:
-                node.terms.append((factor, strength))
                 continue
             other = self.nodes[blob]
             link = node.links.get(other)

@@ -18,11 +18,10 @@ _SPREADS = 0.1, 2.0  # the least and the most
 def habit_questions(questions: Sequence[Question], states: Mapping[str, int]) -> Iterator[Question]:
     """Which of the known people is each named blob?"""
     known = np.arange(len(states)) > 0
-    for terms, _, answers in questions:
-        habits = [(factor, strength) for factor, strength in terms if _is_habit(factor, states)]
-        named = [Answer(answer.right, known, 1.0) for answer in answers if not answer.right[0]]
-        if habits and named:
-            yield Question(habits, [], named)
+    for terms, _, answer in questions:
+        habits = [(factor, strength) for factor, strength in terms if is_habit(factor, states)]
+        if habits and not answer.right[0]:
+            yield Question(habits, [], Answer(answer.right, known, 1.0))
 
 
 def habit_spreads(questions: Sequence[Question]) -> dict[Rule, float]:
@@ -31,11 +30,11 @@ def habit_spreads(questions: Sequence[Question]) -> dict[Rule, float]:
     Where nobody has the habit, this keeps a few labels a person from being taken for one.
     """
     counts: dict[Rule, dict[Factor, np.ndarray]] = {}
-    for terms, _, (answer,) in questions:
+    for terms, _, answer in questions:
         for factor, strength in terms:
             rows = counts.setdefault(factor.rule, {})
             rows[factor] = rows.get(factor, 0) + strength * answer.right
-    shares = sum(question.answers[0].right / len(questions) for question in questions)
+    shares = sum(question.answer.right / len(questions) for question in questions)
     spreads = {}
     for rule, rows in counts.items():
         seen = np.array(list(rows.values()))
@@ -48,6 +47,6 @@ def habit_spreads(questions: Sequence[Question]) -> dict[Rule, float]:
     return spreads
 
 
-def _is_habit(factor: Factor, states: Mapping[str, int]) -> bool:
+def is_habit(factor: Factor, states: Mapping[str, int]) -> bool:
     personal = any(person.name in factor.rule.plus for person in factor.case.people)
     return personal and states.keys().isdisjoint(factor.bound.values())

@@ -13,14 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .caution import caution, caution_key
 from .factors import Floats
+from .graph import Node, Terms
 from .habits import habit_questions, habit_spreads
 from .likelihood import Answer, Likelihood, Parameters, Question, answer_losses, factors_of
 from .minimise import minimise
 from .model import Model
 from .rules import Rules
 from .syntax import MAX_WEIGHT
-from .values import UNKNOWN, Label, Snapshot
+from .values import NO_LABEL, UNKNOWN, Label, Snapshot
 from .weights import Key, Weights, lessons_of, weights_of
 
 MIN_LABELS = 12
@@ -57,15 +59,13 @@ def learn_weights(snapshot: Snapshot) -> Learned:
         return Learned(fallback, 0.0, 0.0)
 
     folds = [dict(list(answers.items())[start::FOLDS]) for start in range(FOLDS)]
-    present = np.concatenate([_losses(model, fold) for fold in folds])
-    model.set_shifts({})
-    priors = np.concatenate([_losses(model, fold) for fold in folds])
+    present = _losses(model, model.shifts, folds)
+    priors = _losses(model, {}, folds)
     questions = [ask(model, fold) for fold in folds]
     losses = []
     for index, fold in enumerate(folds):
         others = [question for part in (*questions[:index], *questions[index + 1 :]) for question in part]
-        model.set_shifts(fit(others, model))
-        losses.append(_losses(model, fold))
+        losses.append(_losses(model, fit(others, model), [fold]))
     learned = np.concatenate(losses)
 
     gains = priors - learned
@@ -93,12 +93,12 @@ def ask(model: Model, answers: Answers) -> list[Question]:
                 if parts := link.weighed(model.graph.lifetime):
                     turned = [(factor, weight, end ^ (link.second is node)) for factor, weight, end in parts]
                     links.append((turned, model.solver.marginal(other.index, link.edge)))
-            questions.append(Question(node.terms, links, listed))
+            questions += [Question(_terms(model, node, answer), links, answer) for answer in listed]
     return questions
 
 
 def fit(questions: Sequence[Question], model: Model) -> dict[Key, float]:
-    """The most probable shifts from the priors."""
+    """The most probable shifts from the priors that name no more strangers than the priors do."""
     habits = list(habit_questions(questions, model.states))
     factors = list(factors_of(questions))
     if not factors:
@@ -110,8 +110,12 @@ def fit(questions: Sequence[Question], model: Model) -> dict[Key, float]:
         loss, gradient = likelihood(vector)
         return loss + float(vector @ vector) / 2, gradient + vector
 
-    shifts = parameters.shifts(minimise(objective, np.zeros(len(parameters)))).items()
-    return {key: round(max(-MAX_WEIGHT, min(s, MAX_WEIGHT)), 3) for key, s in shifts if abs(s) > NEGLIGIBLE}
+    vector = minimise(objective, np.zeros(len(parameters)))
+    shifts = parameters.shifts(vector)
+    if place := caution_key(model.rules):
+        shifts[place] = caution(questions, parameters, vector, model.states)
+    kept = ((key, shift) for key, shift in shifts.items() if abs(shift) > NEGLIGIBLE)
+    return {key: round(max(-MAX_WEIGHT, min(shift, MAX_WEIGHT)), 3) for key, shift in kept}
 
 
 def _answers(model: Model, snapshot: Snapshot) -> Answers:
@@ -144,22 +148,43 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
     return answers
 
 
-def _losses(model: Model, answers: Answers) -> Floats:
-    """Of the whole network's answers, so that weights which make it echo itself are found out."""
+def _losses(model: Model, shifts: dict[Key, float], folds: list[Answers]) -> Floats:
+    """Of the whole network's answers, so that weights which make it echo itself are found out.
+
+    Caution is left out: it is there for strangers, whom the labels do not show.
+    """
+    place = caution_key(model.rules)
+    model.set_shifts({key: shift for key, shift in shifts.items() if key != place})
     losses = []
-    with _hidden(model, list(answers)):
-        for blob, listed in answers.items():
-            scores = np.log(model.solver.marginal(model.graph.nodes[blob].index) + 1e-300)
-            each = [float(answer_losses(scores, answer.right, answer.possible)[0]) for answer in listed]
-            losses.append(np.average(each, weights=[answer.importance for answer in listed]))
+    for fold in folds:
+        with _hidden(model, list(fold)):
+            losses += [_loss(model, model.graph.nodes[blob], answers) for blob, answers in fold.items()]
     return np.array(losses)
+
+
+def _loss(model: Model, node: Node, answers: list[Answer]) -> float:
+    of_links = np.log(model.solver.marginal(node.index) + 1e-300) - _scores(node.terms)
+    each = [
+        answer_losses(of_links + _scores(_terms(model, node, a)), a.right, a.possible)[0] for a in answers
+    ]
+    return float(np.average(each, weights=[answer.importance for answer in answers]))
+
+
+def _terms(model: Model, node: Node, answer: Answer) -> Terms:
+    """A stand-in has no evidence that names its own person, as a true stranger would not."""
+    absent = {model.people[state] for state in np.flatnonzero(~answer.possible)}
+    return [term for term in node.terms if absent.isdisjoint(term[0].bound.values())]
+
+
+def _scores(terms: Terms) -> Floats:
+    return np.asarray(sum(strength * factor.table.own for factor, strength in terms))
 
 
 @contextmanager
 def _hidden(model: Model, blobs: list[str]) -> Iterator[None]:
     labels = [model.labels[blob] for blob in blobs]
     for blob in blobs:
-        model.label(blob, None)
+        model.label(blob, NO_LABEL)
     model.solve()
     yield
     for blob, label in zip(blobs, labels, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .factors import Factor, Floats
-from .graph import Part
+from .graph import Part, Terms
 from .rules import Rule
 from .values import UNKNOWN
 from .weights import Key
@@ -32,10 +32,10 @@ class Answer(NamedTuple):
 class Question(NamedTuple):
     """A blob whose label is hidden, and all that bears on it."""
 
-    terms: list[tuple[Factor, float]]
+    terms: Terms
     # For each link: its parts, with this blob as end 0, and what the other blob believes without this one.
     links: list[tuple[list[Part], Floats]]
-    answers: list[Answer]
+    answer: Answer
 
 
 class Parameters:
@@ -171,10 +171,8 @@ class _Batch:
                 self._crosses.setdefault(at, []).append((span, weight, end))
         self._cavities = np.array([cavity for _, _, cavity in links]).reshape(-1, parameters.states)
         self._askers = np.equal.outer(range(len(questions)), [asker for asker, _, _ in links]).astype(float)
-        answers = [(asker, *answer) for asker, q in enumerate(questions) for answer in q.answers]
-        self._answered, self._right, self._possible, self._importance = map(
-            np.array, zip(*answers, strict=True)
-        )
+        answers = (question.answer for question in questions)
+        self._right, self._possible, self._importance = map(np.array, zip(*answers, strict=True))
 
     def loss(self, tables: Floats, slopes: Floats) -> float:
         """Adds the loss's gradient by the tables to `slopes`."""
@@ -185,10 +183,9 @@ class _Batch:
             differing[at] = self._cross(at, tables) @ theirs[at]
         messages = agreeing + differing
         scores = self._mine(tables) + self._askers @ np.log(messages)
-        losses, of_answers = answer_losses(scores[self._answered], self._right, self._possible)
+        losses, of_answers = answer_losses(scores, self._right, self._possible)
 
-        of_scores = np.zeros_like(scores)
-        np.add.at(of_scores, self._answered, self._importance[:, None] * of_answers)
+        of_scores = self._importance[:, None] * of_answers
         of_messages = self._askers.T @ of_scores / messages
         of_theirs = theirs * (of_messages.sum(axis=1, keepdims=True) - of_messages)
         for at, crosses in self._crosses.items():

@@ -10,7 +10,7 @@ from .graph import Graph, Node
 from .grounding import MAX_MATCHES, Evidence, Grounding, Join
 from .propagation import Solver
 from .rules import Rule, Rules
-from .values import UNKNOWN, Atom, Label, Snapshot
+from .values import NO_LABEL, UNKNOWN, Atom, Label, Snapshot
 from .weights import Key, shifts_of
 
 _log = logging.getLogger(__name__)
@@ -29,10 +29,14 @@ class Model:
         self.solver = Solver(1)
         self.moved: dict[str, None] = {}
         self._joins = [Join(rule, case, self._weigh) for rule in rules.rules for case in rule.cases]
+        self._own_joins = [join for join in self._joins if join.case.linked is None]
+        # The predicates that can matter to a blob's links, or to any other blob.
+        self._far = {p for j in self._joins if len(j.case.blobs) > 1 for p in j.rule.reads}
         self._reach = max((join.case.reach for join in self._joins), default=0)
         self._blobs: list[str | None] = []  # by their number in the solver
         self._vacant: list[int] = []
         self._ungrounded: dict[str, None] = {}
+        self._restated: dict[str, None] = {}  # blobs of which only the one-blob groundings are out of date
         self._corrected: set[int] = set()
         self._excessive: set[Rule] = set()
         self._outdated = False  # the solver is for other people or weights
@@ -48,7 +52,7 @@ class Model:
         for blob, atoms in snapshot.evidence.items():
             model.observe(blob, atoms, snapshot.times[blob])
         for blob, label in snapshot.labels.items():
-            model.label(blob, label if label.person is not None or label.not_people else None)
+            model.label(blob, label)
         return model
 
     def add_person(self, person: str) -> None:
@@ -56,6 +60,21 @@ class Model:
             self.states[person] = len(self.people)
             self.people.append(person)
             self._outdated = self._pending = True
+
+    def remove_person(self, person: str) -> None:
+        if person not in self.states:
+            return
+        for blob, (named, others) in list(self.labels.items()):
+            self.label(blob, Label(None if named == person else named, others - {person}))
+        for blob, atoms in self.evidence.atoms.items():
+            if len(rest := [atom for atom in atoms if person not in atom.args]) < len(atoms):
+                self.observe(blob, rest, self.graph.nodes[blob].time)
+        for join in self._joins:
+            join.factors = {key: factor for key, factor in join.factors.items() if person not in key}
+        self.people.remove(person)
+        self.states = {other: state for state, other in enumerate(self.people)}
+        self.moved |= dict.fromkeys(self.graph.nodes)  # the solver compares answers by their states' numbers
+        self._outdated = self._pending = True
 
     def set_shifts(self, shifts: dict[Key, float]) -> None:
         self.shifts = shifts
@@ -74,23 +93,26 @@ class Model:
 
     def observe(self, blob: str, atoms: Iterable[Atom], time: float) -> None:
         node = self.graph.nodes[blob]
-        before = self.evidence.around(blob, self._reach)
+        old, before = self.evidence.atoms[blob], self.evidence.around(blob, self._reach)
         if self.evidence.replace(blob, atoms, self.states):
-            self._ungrounded |= before | self.evidence.around(blob, self._reach)
+            if self._far_atoms(old) == self._far_atoms(self.evidence.atoms[blob]):
+                self._restated[blob] = None
+            else:
+                self._ungrounded |= before | self.evidence.around(blob, self._reach)
             self._pending = True
         if time != node.time:
             self.graph.set_time(node, time)
             self._pending = True
 
-    def label(self, blob: str, label: Label | None) -> None:
-        if label == self.labels.get(blob):
+    def label(self, blob: str, label: Label) -> None:
+        if label == self.labels.get(blob, NO_LABEL):
             return
-        if label is None:
+        if label == NO_LABEL:
             del self.labels[blob]
         else:
             self.labels[blob] = label
         node = self.graph.nodes[blob]
-        self.graph.set_clamped(node, label is not None and label.person is not None)
+        self.graph.set_clamped(node, label.person is not None)
         self._corrected.add(node.index)
         self._ungrounded[blob] = None
         self._pending = True
@@ -101,6 +123,7 @@ class Model:
             self._corrected.update(other.index for other in node.links)
         self._ungrounded |= self.evidence.around(blob, self._reach)
         self._ungrounded.pop(blob)
+        self._restated.pop(blob, None)
         self.moved.pop(blob, None)
         self.evidence.remove(blob)
         self.graph.remove(node, self.solver)
@@ -115,9 +138,9 @@ class Model:
             return
         if self._outdated:
             self._renew_solver()
-        ungrounded, self._ungrounded = self._ungrounded, {}
-        for blob in ungrounded:
-            self._ground(blob)
+        for blob in self._restated | self._ungrounded:
+            self._ground(self.graph.nodes[blob], blob in self._ungrounded)
+        self._restated, self._ungrounded = {}, {}
         self.graph.update(self.solver)
         corrected, self._corrected = list(self._corrected), set()
         for index in self.solver.solve(corrected):
@@ -127,24 +150,27 @@ class Model:
 
     def own_scores(self, node: Node) -> Floats:
         """The log-potential of a blob's one-blob rules, with what it is said not to be ruled out."""
-        scores = np.zeros(len(self.people))
-        for factor, strength in node.terms:
-            scores += factor.table.own if strength == 1 else strength * factor.table.own
+        scores: Floats = np.zeros(len(self.people))
+        node.add_scores(scores)
         if label := self.labels.get(node.blob):
             scores[[self.states[person] for person in label.not_people]] = -np.inf
         return scores
 
-    def _ground(self, blob: str) -> None:
-        node = self.graph.nodes[blob]
+    def _far_atoms(self, atoms: tuple[Atom, ...]) -> list[Atom]:
+        return [atom for atom in atoms if atom.predicate in self._far]
+
+    def _ground(self, node: Node, links_too: bool) -> None:
         found: list[Grounding] = []
         excessive = []
-        for join in self._joins:
-            if not join.ground(blob, self.evidence, found):
+        for join in self._joins if links_too else self._own_joins:
+            if not join.ground(node.blob, self.evidence, found):
                 self._warn(join.rule)
                 excessive.append(join.rule)
         if excessive:
             found = [grounding for grounding in found if grounding[1].rule not in excessive]
-        self.graph.ground(node, found)
+        node.terms = [(factor, strength) for other, factor, strength in found if other is None]
+        if links_too:
+            self.graph.link(node, found)
         self._load(node)
 
     def _warn(self, rule: Rule) -> None:
@@ -157,8 +183,10 @@ class Model:
             )
 
     def _load(self, node: Node) -> None:
-        clamp = self.states[str(self.labels[node.blob].person)] if node.clamped else -1
-        self.solver.set_node(node.index, self.own_scores(node), clamp)
+        if node.clamped:
+            self.solver.clamp_node(node.index, self.states[str(self.labels[node.blob].person)])
+        else:
+            self.solver.set_node(node.index, self.own_scores(node))
 
     def _weigh(self, factor: Factor) -> None:
         factor.weigh(self.states, self.shifts)
@@ -173,7 +201,7 @@ class Model:
             for factor in join.factors.values():
                 self._weigh(factor)
         for node in self.graph.nodes.values():
-            if node.blob not in self._ungrounded:
+            if node.blob not in self._ungrounded and node.blob not in self._restated:
                 self._load(node)
         self.graph.detach()
         self._corrected = {node.index for node in self.graph.nodes.values()}

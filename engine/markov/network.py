@@ -48,21 +48,8 @@ class Network:
         if person == UNKNOWN:
             raise FovealError(f"{UNKNOWN} is not a person, and cannot be removed.")
         self._weights = without_person(self._weights, person)
-        if person not in self._model.states:
-            self._model.shifts = shifts_of(self._weights)
-            return
-        old = self.snapshot()
-        new = old._replace(
-            people=tuple(other for other in old.people if other != person),
-            evidence={
-                b: tuple(a for a in atoms if person not in a.args) for b, atoms in old.evidence.items()
-            },
-            labels={
-                blob: Label(None if named == person else named, others - {person})
-                for blob, (named, others) in old.labels.items()
-            },
-        )
-        self._rebuild(new, self._model.rules)
+        self._model.set_shifts(shifts_of(self._weights))
+        self._model.remove_person(person)
 
     def observe(self, blob: str, atoms: Iterable[Atom] = (), time: float = 0.0) -> None:
         """Adds a blob, or replaces its evidence. Atoms that name an absent blob or person are dropped."""
@@ -85,7 +72,7 @@ class Network:
             raise FovealError(f"A blob that is not {UNKNOWN} is somebody: label it with the person.")
         for named in sorted(others) if person is None else (person, *sorted(others)):
             self.add_person(named)
-        self._model.label(blob, Label(person, others) if person is not None or others else None)
+        self._model.label(blob, Label(person, others))
         self._note_age(blob)
 
     def remove(self, blob: str) -> None:
@@ -143,7 +130,7 @@ class Network:
 
     def set_rules(self, rules: Rules) -> None:
         """Rules whose text is unchanged keep their learned weights."""
-        self._rebuild(self.snapshot(), rules)
+        self._model = Model.of(self.snapshot(), rules)
 
     def snapshot(self) -> Snapshot:
         model = self._model
@@ -157,10 +144,6 @@ class Network:
             lifetime=model.graph.lifetime,
         )
 
-    def _rebuild(self, snapshot: Snapshot, rules: Rules) -> None:
-        self._model = Model.of(snapshot, rules)
-        self._sort_ages()
-
     def _node(self, blob: str) -> Node:
         node: Node | None = self._model.graph.nodes.get(blob)
         if node is None:
@@ -170,7 +153,4 @@ class Network:
     def _note_age(self, blob: str) -> None:
         heapq.heappush(self._ages, (self._node(blob).time, blob))
         if len(self._ages) > 2 * len(self) + 64:
-            self._sort_ages()
-
-    def _sort_ages(self) -> None:
-        self._ages = sorted((node.time, blob) for blob, node in self._model.graph.nodes.items())
+            self._ages = sorted((node.time, blob) for blob, node in self._model.graph.nodes.items())

@@ -24,7 +24,8 @@ cdef class Solver:
     cdef int[::1] heap, visited, region
 
     cpdef inherit(self, Solver old)
-    cpdef set_node(self, int node, const double[::1] scores, int clamp)
+    cpdef set_node(self, int node, const double[::1] scores)
+    cpdef clamp_node(self, int node, int known)
     @cython.locals(half=int)
     cpdef int add_edge(self, int first, int second)
     @cython.locals(half=int)

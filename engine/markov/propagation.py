@@ -67,20 +67,22 @@ class Solver:
         self.node_count += 1
         return self.node_count - 1
 
-    def set_node(self, node: int, scores: Floats, clamp: int) -> None:
-        """`clamp` is the state that the node is known to have, or -1."""
+    def set_node(self, node: int, scores: Floats) -> None:
         top = scores[0]
         for state in range(self.states):
             top = max(top, scores[state])
         for state in range(self.states):
-            if clamp >= 0:
-                self.belief[state] = state == clamp
-            else:
-                self.belief[state] = max(exp(scores[state] - top), FLOOR) if scores[state] > -INFINITY else 0
+            self.belief[state] = max(exp(scores[state] - top), FLOOR) if scores[state] > -INFINITY else 0
         normalise(cython.address(self.belief[0]), self.states)
         for state in range(self.states):
             self.potentials[node, state] = self.belief[state]
-        self.nodes[node].clamp = clamp
+        self.nodes[node].clamp = -1
+        self._raise(node, CHANGED)
+
+    def clamp_node(self, node: int, known: int) -> None:
+        for state in range(self.states):
+            self.potentials[node, state] = state == known
+        self.nodes[node].clamp = known
         self._raise(node, CHANGED)
 
     def add_edge(self, first: int, second: int) -> int:

@@ -20,6 +20,9 @@ class Label(NamedTuple):
     not_people: frozenset[str]
 
 
+NO_LABEL = Label(None, frozenset())
+
+
 class Belief(NamedTuple):
     """The likeliest known person, their probability, and the probability of nobody known."""
 

@@ -52,6 +52,9 @@ class NoModels(NeuralFrontEnd):
     def __init__(self):
         pass
 
+    def prepare(self):
+        pass
+
     def detect(self, image, widths):
         return []
 

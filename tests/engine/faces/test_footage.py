@@ -9,6 +9,7 @@ from benchmarks.faces import watched
 from benchmarks.faces_common import FaceSet, taught
 from benchmarks.faces_stills import labelled
 from foveal.engine.faces import Example
+from foveal.engine.faces.looks import from_memo
 from tests.engine.faces.helpers import new_recogniser
 
 
@@ -20,10 +21,39 @@ def test_a_crowded_doorway_at_six_frames_a_second(front_end):
     assert score["right"] >= {"neural": 0.85, "classic": 0.05}[front_end.name]
 
 
-def test_turned_heads_are_named_and_strangers_grouped(neural):
+@pytest.mark.usefixtures("shared")
+def test_a_stranger_posed_and_lit_as_in_a_photo_is_not_named(classic):
+    """The first man to come in passes the very spot where the last photo was taken."""
+    doorway = FaceSet("doorway")
+    boxes = {("p3", 315), ("p12", 437), ("p4", 288), ("p10", 436), ("p5", 356)}
+    doorway.enrol = [
+        {"file": row["file"], **face}
+        for row in doorway.truth
+        for face in row["faces"]
+        if (face["person"], int(row["file"][-8:-4])) in boxes
+    ]
+    recogniser = taught(classic, doorway.examples(classic))
+    doorway.truth = doorway.truth[180:230]
+    score = doorway.score(watched(doorway, recogniser))
+    assert len(doorway.enrol) == 5 and score["found"] > 0.5 and score["wrong"] == 0
+
+
+@pytest.fixture(scope="module")
+def stills(neural):
+    poses, recogniser = FaceSet("poses"), new_recogniser(neural)
+    return [recogniser.read_still(poses.image(row)) for row in poses.truth[::14]]
+
+
+def test_a_photo_in_profile_does_not_name_strangers(neural, stills):
+    poses = FaceSet("poses").other_choice(neural, 2)
+    (photo,) = examples = poses.examples(neural)
+    assert from_memo(neural, photo.memo).fidelity < 0.5
+    assert poses.score(labelled(taught(neural, examples), stills), 14)["wrong"] == 0
+
+
+def test_turned_heads_are_named_and_strangers_grouped(neural, stills):
     poses = FaceSet("poses")
     recogniser = taught(neural, poses.examples(neural))
-    stills = [recogniser.read_still(poses.image(row)) for row in poses.truth[::14]]
     found = labelled(recogniser, stills)
     score = poses.score(found, 14)
     assert score["right"] >= 0.85 and score["wrong"] == 0

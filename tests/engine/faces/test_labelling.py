@@ -8,9 +8,10 @@ import pytest
 from foveal.engine.errors import FovealError
 from foveal.engine.faces import Example, builtin_rules, labelling, recogniser
 from foveal.engine.faces.cues import clothes
-from foveal.engine.markov import Rules, learn_weights
+from foveal.engine.faces.sighting import Sighting
+from foveal.engine.markov import Network, Rules, learn_weights
 from foveal.engine.settings import FaceSettings
-from tests.engine.faces.helpers import World, stage
+from tests.engine.faces.helpers import NoModels, World, stage
 
 NOT_ADA = frozenset({"ada"})
 
@@ -98,8 +99,69 @@ def test_one_person_is_not_in_a_frame_twice(world):
     world.make_like("sister", "ada", 0.65)
     ada, sister = world.recogniser.add_looks([world.look("ada", noise=0.3), world.look("sister", noise=0.3)])
     assert (world.name(ada), world.name(sister)) == ("ada", None)
-    world.recogniser.set_rules(builtin_rules().without("SameFrame"))
+    world.recogniser.set_rules(builtin_rules().without("SameFrame", "Outshone"))
     assert world.name(sister) == "ada"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("clearness", [0.3, 0.55, 0.75])
+def test_a_reflection_leaves_the_name_to_the_face(world, order, clearness):
+    looks = [world.look("ada", noise=0.3), world.look("ada", noise=0.4, fidelity=clearness)]
+    face, reflection = world.recogniser.add_looks(looks[::order])[::order]
+    assert (world.name(face), world.name(reflection)) == ("ada", None)
+    assert "Outshone" in world.rules_behind(reflection)
+    world.label(face, not_people=NOT_ADA)
+    assert world.name(face) is None and "Outshone" not in world.rules_behind(reflection)
+    world.label(face)
+    assert world.name(face) == "ada"
+    world.recogniser.drop(face)
+    assert world.name(reflection) == "ada"
+
+
+@pytest.mark.parametrize(
+    ("company", "named"),
+    [({1: {0}, 2: {0}, 3: {0}}, [0]), ({1: {0}, 2: {1}, 3: {2}}, [0, 2])],
+    ids=["glimpses do not outvote the face", "a face that gave way outshines nobody"],
+)
+def test_among_many_claims_the_best_in_each_frame_holds(world, company, named):
+    faces = labelling.Labelling(NoModels(), Network(builtin_rules()))
+    faces.label(Sighting("photo", world.look("ada", noise=0), 0), "ada", frozenset(), True)
+    for n in range(4):
+        together = {str(other) for other in company.get(n, ())}
+        faces.put(Sighting(str(n), world.look("ada", noise=0.3, fidelity=0.8 - n / 10), 0, together=together))
+        faces.settle()
+    assert [n for n in range(4) if faces.held[str(n)].answer.person] == named
+
+
+def test_why_gives_a_resemblance_once_and_a_higher_level_weighs_more(world):
+    weights = {}
+    for likeness in np.linspace(0.4, 1, 13):
+        world.make_like(likeness, "ada", likeness)
+        face = world.see(likeness, noise=0)
+        (reason,) = [reason for reason in world.recogniser.why(face) if "Resembles" in reason.rule]
+        weights.setdefault(reason.atoms[0], []).append(reason.weight)
+        world.recogniser.drop(face)
+    assert (
+        max(weights["Fairly"]) < min(weights["Closely"]) <= max(weights["Closely"]) < min(weights["Exactly"])
+    )
+
+
+def test_a_large_folder_is_linked_among_its_neighbours(world, monkeypatch):
+    monkeypatch.setattr(labelling, "COMPARED", 20)
+    faces = [world.see(f"stranger{n % 3}") for n in range(90)]
+    for face, atoms in world.recogniser.snapshot().evidence.items():
+        linked = [atom.args[0] for atom in atoms if atom.predicate == "SimilarFace"]
+        assert bool(linked) == (face in faces)
+        assert all(abs(faces.index(face) - faces.index(other)) < 20 for other in linked)
+
+
+def test_each_new_person_raises_the_bar_for_earlier_faces(world):
+    world.make_like("maybe", "ada", 0.5)
+    face = world.see("maybe", noise=0)
+    before = world.recogniser.face(face).confidence
+    for person in range(8):
+        world.enrol(f"p{person}")
+    assert world.name(face) == "ada" and world.recogniser.face(face).confidence < before
 
 
 def test_a_label_renames_earlier_sightings_and_undoing_it_renames_them_back(world):

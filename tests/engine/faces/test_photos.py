@@ -20,7 +20,7 @@ from foveal.engine.faces import (
 )
 from foveal.engine.faces.looks import from_memo, to_memo
 from foveal.engine.faces.portrait import from_jpeg, to_jpeg
-from tests.engine.faces.helpers import NoModels, World, new_recogniser, stage
+from tests.engine.faces.helpers import NoModels, World, enrol, new_recogniser, stage
 
 
 def test_the_classic_front_end_needs_no_files(classic):
@@ -75,6 +75,27 @@ def test_labels_survive_a_change_of_front_end(neural, classic, photos):
         assert recogniser.teach(Example("photo", keepsake.crop, keepsake.memo, "ada")) != keepsake.memo
         faces = [recogniser.add_still(image)[0] for image, _ in photos[:3]]
         assert [recogniser.face(face).person for face in faces] == ["ada", None, None]
+
+
+@pytest.mark.parametrize("degrees", [-30, 20, 40])
+def test_a_tilted_head_is_named_and_can_be_enrolled(front_end, photos, degrees):
+    upright = [photos[n][0] for n in (2, 7)]
+    tilt = cv2.getRotationMatrix2D((170, 144), degrees, 1)
+    tilted = [cv2.warpAffine(image, tilt, (384, 288), borderMode=cv2.BORDER_REPLICATE) for image in upright]
+    for enrolled, shown in ((upright, tilted), (tilted, upright)):
+        recogniser = new_recogniser(front_end)
+        enrol(recogniser, "ada", enrolled[0])
+        faces = [recogniser.face(face) for image in shown for face in recogniser.add_still(image)]
+        assert [face.person for face in faces] == ["ada", None] and faces[0].confidence > 0.999
+
+
+def test_the_embedder_is_loaded_for_the_first_face_or_frame(shared, heads, tmp_path):
+    (broken := tmp_path / "sface.onnx").write_bytes(b"<html>")
+    recogniser = new_recogniser(NeuralFrontEnd(min((shared / "models").glob("*.onnx")), broken))
+    assert recogniser.add_still(stage()) == []
+    for work in (lambda: recogniser.add_still(heads[0]), lambda: recogniser.watch(stage(), 0)):
+        with pytest.raises(FovealError, match="sface"):
+            work()
 
 
 def test_a_damaged_model_is_named(tmp_path):

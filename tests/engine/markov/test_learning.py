@@ -113,6 +113,23 @@ def test_labels_of_known_people_alone_do_not_teach_that_nobody_is_a_stranger():
     assert net.belief("stranger").unknown > before
 
 
+def test_learning_names_no_more_lookalike_strangers_than_the_priors():
+    """Every labelled likeness is true, so a plain fit would trust any. Habits must still help."""
+    net = visits(network(TEXT.replace("6 level", "3 level"), PEOPLE, {}), range(120))
+    for zone in range(len(PEOPLE)):
+        net.observe(
+            f"like ada {zone}", [Atom("Resembles", ("High", "ada")), Atom("InZone", (f"zone{zone}",))]
+        )
+
+    def odds():
+        beliefs = [net.marginals(f"like ada {zone}") for zone in range(len(PEOPLE))]
+        return np.array([belief["ada"] / belief[UNKNOWN] for belief in beliefs])
+
+    before = odds()
+    net.set_weights(learn_weights(net.snapshot()).weights)
+    assert odds().mean() <= 1.1 * before.mean() and odds()[0] > 2 * before[0]
+
+
 def test_weights_that_fit_only_noise_are_declined():
     """The prior of Unknown is already the best for these labels, so there is nothing true to learn."""
     declined = 0
