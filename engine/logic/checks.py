@@ -1,13 +1,16 @@
 """Finds the mistakes in a program that can be seen before it is run."""
 
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 
 from ..shapes.values import COLOURS
 from .compiler import SPECIAL, Program, show_key
 from .terms import Clause, Key, calls, variables
 
 MAX_COMPARED = 2000  # predicates, in the search for one that is spelt nearly the same
+MAX_VARIABLES = 30  # likewise, in one clause
 
 
 def check(program: Program, advice: Callable[[Key], str | None] = lambda _: None) -> None:
@@ -20,7 +23,7 @@ def check(program: Program, advice: Callable[[Key], str | None] = lambda _: None
                 if not program.defines(goal.key):
                     hint = advice(goal.key) or _nearest(program, goal.key)
                     raise program.error(clause, f"unknown predicate {show_key(goal.key)}{hint}")
-            _refuse_singletons(program, clause)
+            _refuse_slips(program, clause)
             if ("colour", 2) in program.primitives:
                 _refuse_unknown_colours(program, clause)
     _refuse_left_recursion(program)
@@ -34,12 +37,33 @@ def _nearest(program: Program, unknown: Key) -> str:
     return f" (the nearest is {close[0]})" if close else ""
 
 
-def _refuse_singletons(program: Program, clause: Clause) -> None:
-    """A mistyped variable matches anything, and nothing would say so."""
+def _refuse_slips(program: Program, clause: Clause) -> None:
+    """A variable that is used once matches anything, as in any Prolog. These kinds are seldom meant so."""
     uses = Counter(variable.name for variable in variables(clause.head, *clause.body))
-    if once := [name[:40] for name, count in uses.items() if count == 1 and not name.startswith("_")]:
-        names = " and ".join(once[:3]) + (" is" if len(once) == 1 else " are each")
-        raise program.error(clause, f"{names} used only once; mend the spelling, or write _ to mean anything")
+    subject = [variable.name for variable in variables(clause.head)] if len(clause.head.args) == 1 else []
+    once = [name for name, count in uses.items() if count == 1 and not name.startswith("_")]
+    for name in once[:MAX_VARIABLES]:
+        if name.lower() in COLOURS and any(goal.key == ("colour", 2) for goal in calls(clause.body)):
+            doubt = f"for the colour, write {name.lower()}"
+        elif twin := _spelt_like(name, uses):
+            doubt = f"is it {twin[:40]}?"
+        elif clause.body and subject == [name]:
+            doubt = "the rule tests nothing about it"
+        else:
+            continue
+        raise program.error(clause, f"{name[:40]} is used only once ({doubt}); write _ to mean anything")
+
+
+def _spelt_like(name: str, names: Iterable[str]) -> str | None:
+    """A1 and A2, or BoxA and BoxB, are a series and no slip."""
+    from difflib import get_close_matches
+
+    def stem(variable: str) -> str:
+        return re.sub(r"_?(\d+|[A-Z])$", "", variable[:40])
+
+    others = {other[:40].lower(): other for other in names if stem(other) != stem(name)}
+    close = get_close_matches(name[:40].lower(), islice(others, MAX_VARIABLES), n=1, cutoff=0.8)
+    return others[close[0]] if close else None
 
 
 def _refuse_unknown_colours(program: Program, clause: Clause) -> None:

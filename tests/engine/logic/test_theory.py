@@ -135,8 +135,9 @@ def test_recursion_over_shapes_and_lists():
             "a(S) :- triangle(S).",
             "unknown predicate triangle/1; .* replaces the built-in .* copy of .*builtin.pl",
         ),
-        ("\na(Box) :- contains(Box, Dot), sides(Dott, 3).", "line 2: Dot and Dott are each used only once"),
-        ("a(S) :- colour(S, Red).", "Red is used only once"),
+        ("\na(Box) :- contains(Box, Dot), sides(Dott, 3).", "line 2: Dot is used only once .is it Dott"),
+        ("a(S) :- sides(T, 3), is_convex(T).", "S is used only once .the rule tests nothing"),
+        ("a(S) :- colour(S, Red).", "Red is used only once .for the colour, write red"),
         ("a(S) :- sides(S).", "unknown predicate sides/1"),
         ("a(S) :- size(S, X), X <= 3.", "writes <= as =<"),
         ("a(S) :- shape(S), !.", "cut"),
@@ -272,3 +273,10 @@ def test_any_text_is_a_theory_or_a_clear_error(text):
     else:
         written = [show_clause(clause) for clause in theory.clauses]
         assert [show_clause(clause) for clause in parse("\n".join(written), "again")] == written
+
+
+def test_a_variable_used_once_means_anything_as_in_any_prolog():
+    theory = extended("both :- triangle(Shape1), square(Shape2).  cornered(S) :- sides(S, N).")
+    assert {"both", "cornered"} <= set(
+        theory.classify(scene([roof(0, 0, 40, 30), box(90, 0, 40, 40)])).concepts
+    )
