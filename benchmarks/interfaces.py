@@ -12,7 +12,6 @@ from pathlib import Path
 from queue import SimpleQueue
 from random import Random
 from tempfile import TemporaryDirectory
-from urllib.request import Request, urlopen
 
 import cv2
 import numpy as np
@@ -26,13 +25,12 @@ from foveal.device.store.faces import MAX_UNLABELLED
 from foveal.engine import find_shapes
 from foveal.engine.faces import Recogniser, keepsake_of
 from foveal.engine.logic import Example, Theory, builtin_theory, learn_concept
-from foveal.hub.assembly import open_hub
-from foveal.hub.config import HubConfig
 from tests.commands import Running, command, foveal
 from tests.mosquitto import Listener, Mosquitto
 
 from .harness import table
-from .hub_stage import Served, fill, mosquitto
+from .hub_interfaces import rows as _hub
+from .hub_stage import mosquitto
 from .learning_scenes import picture, polygon_task
 
 Row = tuple[str, str, str, float]  # feature, way in, input, seconds
@@ -200,44 +198,6 @@ def _backlog(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
     sender.close()
     line = ("run", folder / "yes/0.jpg", "--no-faces", "--camera=late", "--broker", broker.url)
     yield "Send a backlog", "`run`, MQTT", words, timed(foveal, *line, "--state", desk.folder)
-
-
-def _hub(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
-    people, cameras, sightings = (200, 1000, 100_000) if large else (2, 10, 1000)
-    words, state = (
-        f"{sightings:,} sightings",
-        ("--state", folder / "hub"),
-    )
-    with open_hub(HubConfig(state=folder / "hub"), online=False) as hub:
-        fill(hub, people, cameras, sightings)
-    with closing(Served(folder, broker.url)):
-        token = command("foveal-hub", "token", "timing", *state).stdout.split()[-1]
-        address = command("foveal-hub", "link", *state).stdout.split()[-1].split("/")[2]
-
-        def api(path: str, body: dict[str, str] | None = None) -> None:
-            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-            with urlopen(
-                Request(f"http://{address}/api/v1/{path}", body and json.dumps(body).encode(), headers)
-            ) as answer:
-                answer.read()
-
-        for listing in ("cameras", "people", "inbox", "events"):
-            seconds = timed(command, "foveal-hub", listing, "--json", *state, rounds=3)
-            yield f"Hub: list {listing}", f"`foveal-hub {listing}`", words, seconds
-            yield f"Hub: list {listing}", "API", words, timed(api, listing, rounds=5)
-        yield (
-            "Hub: rename",
-            "API",
-            words,
-            timed(api, "labels", {"op": "rename", "name": "Person 0", "to": "Bo"}),
-        )
-        yield "Hub: forget", "API", words, timed(api, "labels", {"op": "forget", "name": "Bo"})
-        yield (
-            "Hub: back up",
-            "`foveal-hub backup`",
-            words,
-            timed(command, "foveal-hub", "backup", folder / "hub.tar", *state),
-        )
 
 
 def _rows(large: bool) -> list[Row]:

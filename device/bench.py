@@ -69,6 +69,7 @@ def measure(size: tuple[int, int], seconds: float, front_end: FrontEnd | None) -
         2,
     )
     if front_end:
+        front_end.prepare()
         recogniser = Recogniser(front_end)
 
         def every_frame(frame: Pixels, _moment: float) -> object:
