@@ -1,5 +1,0 @@
-"""Another name for `Hub`."""
-
-from .hub import Hub
-
-open_hub = Hub
