@@ -13,7 +13,8 @@ from foveal.engine.faces.values import Keepsake
 
 from .harness import table
 from .hub_cameras import Swarm, some_crop
-from .hub_stage import Served, describer, mosquitto
+from .hub_data import describer
+from .hub_stage import Served, mosquitto
 
 CAMERAS = 50
 VISITORS = 500

@@ -28,8 +28,8 @@ from tests.mosquitto import Mosquitto, eventually
 
 from .harness import table
 from .hub_cameras import Swarm, some_event
+from .hub_data import add_concepts, add_events, add_memos, fill, pages_of, teach
 from .hub_stage import Served, mosquitto
-from .page_data import add_concepts, add_events, add_memos, fill, pages_of, teach
 
 Timing = tuple[str, str, str, float]  # feature, way in, the command or address, seconds
 

@@ -19,7 +19,7 @@ from foveal.hub.hub import Hub
 from foveal.hub.web.server import serving_page
 
 from .harness import at_most, table
-from .page_data import fill, pages_of, teach
+from .hub_data import fill, pages_of, teach
 
 PEOPLE, CAMERAS, SIGHTINGS = 200, 1000, 100_000
 LIMIT = 3

@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import expect
 
-from benchmarks.page_data import fill
+from benchmarks.hub_data import fill
 from foveal.device.sources.demo import Scene, portrait
 from tests.mosquitto import Listener, eventually
 

@@ -1,26 +1,82 @@
-"""A hub with something to show on every page."""
+"""Made-up contents for a hub, with something to show on every page."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
+from typing import Any
 
 import cv2
 import msgspec
+import numpy as np
 
+from foveal.device.ids import new_id
 from foveal.device.labels.roster import Roster
 from foveal.device.link import Message
 from foveal.device.models import load_front_end
 from foveal.device.protocol.messages import PROTOCOL_VERSION, Health
+from foveal.device.protocol.sync import Crop, Events, Sighting, Sightings
 from foveal.device.records import Observation, record_of
 from foveal.device.sources.demo import Scene, portrait
+from foveal.engine.faces import FrontEnd
+from foveal.engine.faces.looks import Look, to_memo
+from foveal.engine.faces.values import Keepsake
 from foveal.hub.faces.sightings import Grouped
+from foveal.hub.fleet.events import checked
 from foveal.hub.hub import Hub
 from foveal.hub.teaching.pictures import Upload
 
-from . import hub_stage
 from .hub_cameras import some_event
 from .learning_scenes import HEIGHT, WIDTH, polygon_task
 from .learning_scenes import picture as drawn
+
+
+def describer(front_end: FrontEnd, visitors: int) -> Callable[[int], bytes]:
+    """Makes up a memo of a visitor, by their number. Two of one visitor have a cosine of about 0.67."""
+    dice = np.random.default_rng(1)
+    centres = dice.normal(size=(visitors, front_end.length))
+
+    def memo(visitor: int) -> bytes:
+        vector = centres[visitor] + 0.7 * dice.normal(size=front_end.length)
+        return to_memo(front_end, Look((vector / np.linalg.norm(vector)).astype(np.float32), 0.8, True))
+
+    return memo
+
+
+def _add_visits(hub: Hub, people: int, cameras: int, sightings: int, crop: bytes) -> None:
+    """Gives a stopped hub a week of visits: seven in ten by people it knows, the rest in groups."""
+    dice = Random(1)
+    for number in range(people):
+        photos = [Keepsake(crop + dice.randbytes(8), b"") for _ in range(5)]
+        hub.people.enrol(f"Person {number}", photos, "none")
+    known = [person.id for person in hub.labels.roster.people()]
+    groups = {}
+    for number in range(cameras):
+        camera = f"camera-{number:04}"
+        hub.cameras.heard(camera)
+        visits = [
+            Sighting(
+                Crop(new_id(), crop),
+                dice.uniform(0, 6 * 86_400),
+                dice.choice(known) if dice.random() < 0.7 else None,
+            )
+            for _ in range(sightings // cameras)
+        ]
+        said = [(seq, _event_of(visit)) for seq, visit in enumerate(visits, 1)]
+        events = Events(new_id(), time.time(), tuple(said))
+        groups |= {
+            v.crop.face: Grouped(f"visitor-{dice.randrange(sightings // 20)}", None)
+            for v in visits
+            if not v.person
+        }
+        with hub.database.transaction():
+            hub.sightings.store(camera, Sightings(0, len(visits), tuple(visits)))
+            hub.events.store([(camera, events, checked(events))])
+    hub.sightings.regroup(groups, {})
+
+
+def _event_of(visit: Sighting) -> dict[str, Any]:
+    face = {"id": visit.crop.face, "person": visit.person, "confidence": 0.95, "box": [10, 10, 60, 80]}
+    return {"type": "face", "phase": "new", "time": time.time() - visit.age, "zones": [], **face}
 
 
 def fill(hub: Hub, names: Sequence[str], cameras: int, sightings: int) -> None:
@@ -31,7 +87,7 @@ def fill(hub: Hub, names: Sequence[str], cameras: int, sightings: int) -> None:
     crop = cv2.imencode(".jpg", portrait(0, 160), [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()
     hub.database.rows("PRAGMA cache_size = -500000")  # kB, for the one large transaction
     with hub.lock, hub.database.transaction():
-        hub_stage.fill(hub, len(names), cameras, sightings, crop)
+        _add_visits(hub, len(names), cameras, sightings, crop)
         for number, name in enumerate(names):
             if name != f"Person {number}":
                 hub.people.label("rename", name=f"Person {number}", to=name)
@@ -94,7 +150,7 @@ def add_memos(hub: Hub) -> None:
     whose = {face: hub.labels.roster.label(face).person for face in hub.labels.ledger.faces}
     whose |= hub.database.rows("SELECT id, visitor FROM sightings WHERE state = 'waiting'")
     numbers = {who: number for number, who in enumerate(dict.fromkeys(whose.values()))}
-    memo = hub_stage.describer(front_end, len(numbers))
+    memo = describer(front_end, len(numbers))
     with hub.database.transaction():
         for face, who in whose.items():
             hub.labels.faces.keep_memo(face, front_end.name, memo(numbers[who]))
