@@ -41,7 +41,9 @@ class Grouping(HubPart):
         """Slow the first time: call it without the hub's lock."""
         from ...device.models import load_front_end
 
-        return load_front_end(self.hub.config.front_end)
+        front_end = load_front_end(self.hub.config.front_end)
+        front_end.prepare()
+        return front_end
 
     @offered
     def behind(self) -> int:

@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from benchmarks.page_data import fill, teach
+from benchmarks.hub_data import fill, teach
 from foveal.device.sources.demo import portrait
+from foveal.engine.faces.rules import EVIDENCE
 from foveal.hub.config import HubConfig
 from foveal.hub.hub import Hub
 from foveal.hub.web.api import ROUTES
 from foveal.hub.web.server import serving_page
+from foveal.hub.web.wording import RULES
 from tests.commands import command, json_lines
 
 NAMES = ["<script>alert(1)</script>", 'O\'Neil "Jr" {name} {{7*7}} a/b+#?', "نور الهدى"]
@@ -35,6 +37,10 @@ def test_the_manual_lists_every_route():
     manual = (Path(__file__).parents[3] / "docs/page.md").read_text()
     listed = set(re.findall(r"`((?:GET|POST|DELETE) /[^`?]*)`", re.sub(r"/[A-Z]+\b", "/X", manual)))
     assert listed == {f"{route.method} {re.sub('<.*?>', 'X', route.path)}" for route in ROUTES}
+
+
+def test_each_kind_of_evidence_has_words():
+    assert set(EVIDENCE) <= set(RULES)
 
 
 def test_a_group_is_named_without_its_stray_and_one_undo_takes_that_back(hub, script):
