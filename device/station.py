@@ -11,7 +11,7 @@ from .courier import Courier
 from .findings import Finding
 from .ids import new_id
 from .link import Link, Message
-from .protocol.messages import PROTOCOL_VERSION, Health, Reply, decode, decode_label, refusal
+from .protocol.messages import PROTOCOL_VERSION, RETAINED_LABEL, Health, Reply, decode, decode_label, refusal
 from .protocol.topics import HEALTH, LABEL, REPLY, topic
 from .sources.source import temperature
 from .store.database import DamagedStoreError
@@ -77,9 +77,7 @@ class Station(Part):
 
     def _on_label(self, message: Message) -> None:
         if message.retained:
-            raise FovealError(
-                "It is the broker's retained copy of an old label, which may be corrected by now."
-            )
+            raise FovealError(RETAINED_LABEL)
         try:
             request = decode_label(message.payload)
             reply = Reply(request.request, True, self._camera.desk.labels.submit(request, message.repeated))

@@ -12,6 +12,7 @@ from ..mistakes import in_plain_words
 PROTOCOL_VERSION = 1
 MAX_LABEL_BYTES = 16_384
 MAX_MESSAGE_BYTES = 262_144  # of any message
+RETAINED_LABEL = "It is the broker's retained copy of an old label, which may be corrected by now."
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]

@@ -8,7 +8,7 @@ import msgspec
 
 from ...device.ids import HUB
 from ...device.link import Message
-from ...device.protocol.messages import MAX_LABEL_BYTES, Reply, decode_label, refusal
+from ...device.protocol.messages import MAX_LABEL_BYTES, RETAINED_LABEL, Reply, decode_label, refusal
 from ...device.protocol.topics import LABEL, REPLY, topic
 from ...device.store.database import DamagedStoreError
 from ...engine.errors import FovealError
@@ -31,9 +31,7 @@ class Labellers(HubPart):
 
     def _on_label(self, message: Message) -> None:
         if message.retained:
-            raise FovealError(
-                "It is the broker's retained copy of an old label, which may be corrected by now."
-            )
+            raise FovealError(RETAINED_LABEL)
         self._waiting.append((time.monotonic() + CROP_SECONDS, message))
         self.step()
 
