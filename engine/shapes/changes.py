@@ -3,7 +3,7 @@
 """On video, searches only where the lattice has changed, and only part of the lattice in each frame."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import expect_one, read
+from cython.cimports.foveal.engine.shapes.frame import expect, read
 from cython.cimports.foveal.engine.shapes.records import Colour, Form, apart, require, whole
 from cython.cimports.foveal.engine.shapes.search import Search, scan
 from cython.cimports.foveal.engine.shapes.survey import row_start, rows
@@ -54,7 +54,7 @@ def _compare(changes: Changes, search: Search, row: int, pursue: bool) -> bool:
     first = last = -9
     for column in range(changes.width - start.x + (1 << shift) - 1 >> shift):
         x = start.x + (column << shift)
-        expect_one(search.frame, x, start.y + (2 << shift))
+        expect(search.frame, x, start.y + (2 << shift))
         colour = read(search.frame, x, start.y)
         require(column < changes.columns)
         if apart(colour, remembered[column]) < least and pursue:

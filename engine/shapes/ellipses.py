@@ -19,7 +19,6 @@ from cython.cimports.foveal.engine.shapes.records import (
     moved,
     one_if,
     point,
-    trail_at,
     turn,
 )
 from cython.cimports.libc.math import M_PI, atan2, cos, sin, sqrt
@@ -83,14 +82,33 @@ def _fit_stretch(trail: Trail, first: int, points: int) -> Oval:
     chosen = cython.declare(Point[48])
     count = min(points, 48)
     for index in range(count):
-        chosen[index] = trail_at(trail, first + index * points // count)
+        chosen[index] = trail.points[first + index * points // count]
     return fit_oval(chosen, count)
+
+
+def may_be_round(pieces: Pieces) -> bool:
+    """False if the chords of a closed trail fill their own ellipse of inertia no better than a square does.
+
+    However it is stretched, an ellipse has an area of 4π times the root of its covariance's determinant.
+    For a pentagon the factor is 12.35, for a square 12, and for a triangle 10.4.
+    """
+    origin, mean = pieces.at[0].start, point(0, 0)
+    area = xx = xy = yy = 0.0
+    for index in range(1, pieces.count - 1):
+        a, b = minus(pieces.at[index].start, origin), minus(pieces.at[index].end, origin)
+        part, both = 0.5 * cross(a, b), moved(a, b, 1)
+        area, mean = area + part, moved(mean, both, part / 3)
+        xx += part * (a.x * a.x + b.x * b.x + both.x * both.x) / 12
+        xy += part * (a.x * a.y + b.x * b.y + both.x * both.y) / 12
+        yy += part * (a.y * a.y + b.y * b.y + both.y * both.y) / 12
+    if area < 400:
+        return True  # so few pixels give too few chords to tell
+    xx, xy, yy = xx - mean.x * mean.x / area, xy - mean.x * mean.y / area, yy - mean.y * mean.y / area
+    return area * area > 12.2 * sqrt(max(xx * yy - xy * xy, 0.0))
 
 
 def whole_ellipse(trail: Trail, form: Form) -> bool:
     """The best ellipse through a closed trail, if that is near enough to be considered."""
-    if not trail.closed:
-        return False
     form.oval = _fit_stretch(trail, 0, trail.count)
     if form.oval.minor < 2 or form.oval.major > 8 * trail.count:
         return False

@@ -3,7 +3,12 @@
 """Decides what a trail is the outline of: a polygon, an ellipse, several shapes that touch, or nothing."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.ellipses import find_facets, partial_ellipse, whole_ellipse
+from cython.cimports.foveal.engine.shapes.ellipses import (
+    find_facets,
+    may_be_round,
+    partial_ellipse,
+    whole_ellipse,
+)
 from cython.cimports.foveal.engine.shapes.forms import beyond, corner, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.gather import add
@@ -71,7 +76,7 @@ def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> in
     ellipse = cython.declare(Form)
     if not _is_promising(trail, pieces):
         return 0
-    is_round = one_if(whole_ellipse(trail, cython.address(ellipse)))
+    is_round = one_if(trail.closed and may_be_round(pieces) and whole_ellipse(trail, cython.address(ellipse)))
     if is_round and ellipse.error < min(0.13, 0.012 * ellipse.oval.minor):
         return _confirm(frame, trail, cython.address(ellipse), forms)
     mark_frame(frame, trail, pieces)

@@ -68,10 +68,10 @@ def shift(form: Form, by: Point) -> None:
 def beyond_oval(oval: Oval, place: Point) -> float:
     """The distance outwards from an ellipse, to first order."""
     away = minus(place, oval.centre)
-    u, v = dot(away, oval.along) / oval.major, cross(oval.along, away) / oval.minor
-    radius = sqrt(u * u + v * v)
-    u, v = u / oval.major, v / oval.minor
-    return (radius - 1) * (radius + 1e-9) / (sqrt(u * u + v * v) + 1e-9 / oval.minor)
+    u, v = dot(away, oval.along) * oval.minor, cross(oval.along, away) * oval.major
+    scaled = sqrt(u * u + v * v) + 1e-9
+    u, v = u * oval.minor, v * oval.major
+    return (scaled - oval.major * oval.minor) * scaled / (sqrt(u * u + v * v) + 1e-9 * oval.major)
 
 
 def beyond(form: Form, place: Point) -> float:

@@ -12,11 +12,15 @@ cdef class Frame:
     cdef Py_ssize_t channel  # bytes from blue to green
     cdef object record
     cdef Plane seen
-    cdef bint planar, watched, direct
+    cdef bint planar, watched
+    cdef bint direct  # a read is of one pixel, and is not recorded
+    cdef int packed_width  # the width if reads are direct and not planar, else 0: one test serves for all three
     cdef int luma_gain, luma_floor, blue_gain, red_gain
     cdef readonly int width, height
     cdef int scale
     cdef long long reads
+    cdef size_t expected  # only written: GCC deletes calls to a function that does nothing but prefetch
+    cdef void coarsen(self, int scale) noexcept
 
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
@@ -28,58 +32,68 @@ cdef inline unsigned char* byte_at(Plane* plane, int x, int y) noexcept nogil:
     require(0 <= x < plane.width and 0 <= y < plane.height)
     return plane.origin + y * plane.down + x * plane.across
 
-cdef inline Colour pixel(Frame frame, int x, int y) noexcept nogil:
+cdef inline Colour packed_pixel(Frame frame, int x, int y) noexcept nogil:
     cdef unsigned char* first = byte_at(&frame.planes[0], x, y)
-    cdef int blue, red, luma
+    cdef int blue = first[0], red = first[2 * frame.channel]
+    cdef int luma = (blue + 2 * first[frame.channel] + red) >> 2
     frame.reads += 1
-    if cython.unlikely(frame.planar):
-        return colour_of(
-            (first[0] - frame.luma_floor) * frame.luma_gain >> 8,
-            (byte_at(&frame.planes[1], x >> 1, y >> 1)[0] - 128) * frame.blue_gain >> 8,
-            (byte_at(&frame.planes[2], x >> 1, y >> 1)[0] - 128) * frame.red_gain >> 8,
-        )
-    blue, red = first[0], first[2 * frame.channel]
-    luma = (blue + 2 * first[frame.channel] + red) >> 2
     return colour_of(luma, blue - luma, red - luma)
+
+cdef inline Colour planar_pixel(Frame frame, int x, int y) noexcept nogil:
+    frame.reads += 1
+    return colour_of(
+        (byte_at(&frame.planes[0], x, y)[0] - frame.luma_floor) * frame.luma_gain >> 8,
+        (byte_at(&frame.planes[1], x >> 1, y >> 1)[0] - 128) * frame.blue_gain >> 8,
+        (byte_at(&frame.planes[2], x >> 1, y >> 1)[0] - 128) * frame.red_gain >> 8,
+    )
+
+cdef inline Colour other_pixel(Frame frame, int x, int y) noexcept nogil:
+    return planar_pixel(frame, x, y) if cython.likely(frame.direct) else read_slowly(frame, x, y)
 
 # The colour at a place that the caller knows to be in the frame.
 cdef inline Colour read(Frame frame, int x, int y) noexcept nogil:
-    return pixel(frame, x, y) if cython.likely(frame.direct) else read_slowly(frame, x, y)
+    return packed_pixel(frame, x, y) if cython.likely(frame.packed_width) else other_pixel(frame, x, y)
 
 cdef inline bint holds(Frame frame, int x, int y) noexcept nogil:
     return <unsigned int>x < <unsigned int>frame.width and <unsigned int>y < <unsigned int>frame.height
 
+cdef inline bint holds_packed(Frame frame, int x, int y) noexcept nogil:
+    return <unsigned int>x < <unsigned int>frame.packed_width and <unsigned int>y < <unsigned int>frame.height
+
 # The squared contrast with `tone`. Beyond the frame it is greater than any colour's.
 cdef inline int look(Frame frame, Colour tone, int x, int y) noexcept nogil:
-    return apart(read(frame, x, y), tone) if cython.likely(holds(frame, x, y)) else OUTSIDE
+    if cython.likely(holds_packed(frame, x, y)):
+        return apart(packed_pixel(frame, x, y), tone)
+    return apart(other_pixel(frame, x, y), tone) if holds(frame, x, y) else OUTSIDE
 
 # The colour at any place: outside the frame, that of the nearest pixel.
 cdef inline Colour peek(Frame frame, int x, int y) noexcept nogil:
-    if cython.unlikely(not holds(frame, x, y)):
-        x, y = min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1)
-    return read(frame, x, y)
+    if cython.likely(holds_packed(frame, x, y)):
+        return packed_pixel(frame, x, y)
+    if cython.likely(frame.direct and holds(frame, x, y)):
+        return planar_pixel(frame, x, y)
+    return read_slowly(frame, x, y)
 
 cdef inline Colour peek_at(Frame frame, Point place) noexcept nogil:
     return peek(frame, nearest(place.x), nearest(place.y))
 
-# A hint that a pixel will be read soon, so that the waits for memory overlap.
-cdef inline void expect_one(Frame frame, int x, int y) noexcept nogil:
-    if frame.direct and holds(frame, x, y):
-        prefetch(byte_at(&frame.planes[0], x, y))
-
-# The same for the seven rows about a pixel.
+# A hint that a pixel will be read soon, so that the waits for memory overlap. It may be outside the frame.
 cdef inline void expect(Frame frame, int x, int y) noexcept nogil:
-    cdef int row
-    if frame.direct and holds(frame, x, y - 3) and y + 3 < frame.height:
-        for row in range(7):
-            prefetch(byte_at(&frame.planes[0], x, y - 3 + row))
+    frame.expected = <size_t>frame.planes[0].origin + y * frame.planes[0].down + x * frame.planes[0].across
+    prefetch(<void*>frame.expected)
 
-# Goes along a row in steps of `spacing`, and gives the last place before `end` or before the squared contrast
+# The same for the rows about a pixel.
+cdef inline void expect_about(Frame frame, int x, int y, int reach) noexcept nogil:
+    cdef int row
+    for row in range(2 * reach + 1):
+        expect(frame, x, y - reach + row)
+
+# Goes along a row of the lattice, and gives the last place before `end` or before the squared contrast
 # of a step is about `least`. This is most of the work on a plain ground, so it compares bytes as they are.
-cdef inline int skip_plain(Frame frame, int x, int y, int spacing, int end, int least) noexcept nogil:
+cdef inline int skip_plain(Frame frame, int x, int y, int shift, int end, int least) noexcept nogil:
     if frame.scale > 1:
         return x
-    cdef int half = frame.planar, weight = 4 if frame.planar else 1, start = x, a, b, c
+    cdef int half = frame.planar, weight = 4 if frame.planar else 1, start = x, spacing = 1 << shift, a, b, c
     cdef unsigned char* one = byte_at(&frame.planes[0], x, y)
     cdef unsigned char* two = byte_at(&frame.planes[1], x >> half, y >> half)
     cdef unsigned char* three = byte_at(&frame.planes[2], x >> half, y >> half)
@@ -94,7 +108,7 @@ cdef inline int skip_plain(Frame frame, int x, int y, int spacing, int end, int 
         if a * a + weight * (b * b + c * c) > least:
             break
         one, two, three, x = one + on_one, two + on_two, three + on_three, x + spacing
-    frame.reads += (x - start) // spacing + (x + spacing < end)
+    frame.reads += (x - start >> shift) + (x + spacing < end)
     while frame.watched and start < x:
         start += spacing
         byte_at(&frame.seen, start, y)[0] = 1

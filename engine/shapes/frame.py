@@ -1,5 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type, name-defined"
+# ruff: noqa: F821  # frame.pxd defines the functions that read pixels
 """A picture as the kernels read it: in place, one pixel at a time, with every read counted."""
 
 import cython
@@ -34,14 +35,18 @@ class Frame:
                 self.planes[index] = first
                 self.planes[index].origin += index * self.channel
         self.picture = picture
-        self.width, self.height = self.planes[0].width, self.planes[0].height
-        if max(self.width, self.height) > MAX_SIDE:
-            raise FovealError(f"The picture is {self.width}×{self.height}; the limit is {MAX_SIDE} a side.")
         self.watched = seen is not None
         if seen is not None:
             self.record, self.seen = seen, _plane(seen)
-        self.scale = 1
-        self.direct = not self.watched
+        self.coarsen(1)
+        if max(self.width, self.height) > MAX_SIDE:
+            raise FovealError(f"The picture is {self.width}×{self.height}; the limit is {MAX_SIDE} a side.")
+
+    def coarsen(self, scale: int) -> None:
+        """From now on, a block of `scale` pixels each way is read as one."""
+        self.width, self.height = self.planes[0].width // scale, self.planes[0].height // scale
+        self.scale, self.direct = scale, scale == 1 and not self.watched
+        self.packed_width = self.width if self.direct and not self.planar else 0
 
 
 def _plane(array: Pixels) -> Plane:
@@ -80,15 +85,16 @@ def _check_planes(picture: Yuv) -> None:
 
 
 def read_slowly(frame: Frame, x: int, y: int) -> Colour:
-    """A read that is recorded, or that averages a block of pixels for a coarse look."""
+    """A read that is recorded, that averages a block of pixels for a coarse look, or that is off the frame."""
+    x, y = min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1)
     luma = blue = red = 0
     for row in range(y * frame.scale, (y + 1) * frame.scale):
         for column in range(x * frame.scale, (x + 1) * frame.scale):
-            colour = pixel(frame, column, row)  # type: ignore[name-defined]  # noqa: F821
+            colour = planar_pixel(frame, column, row) if frame.planar else packed_pixel(frame, column, row)
             luma += colour.luma
             blue += colour.blue
             red += colour.red
             if frame.watched:
-                byte_at(cython.address(frame.seen), column, row)[0] = 1  # type: ignore[name-defined]  # noqa: F821
+                byte_at(cython.address(frame.seen), column, row)[0] = 1
     taps = frame.scale * frame.scale
     return colour_of(luma // taps, blue // taps, red // taps)

@@ -32,4 +32,4 @@ def note_between(survey: Survey, a: Point, b: Point, side: int, radius: float) -
 def is_new(survey: Survey, x: int, y: int, side: int, radius: float) -> bool:
     """A border is worth walking again only with a much stricter idea of the region's colour."""
     mark = max(mark_at(survey, max(x - 1, 0), y, side)[0], mark_at(survey, x + 1, y, side)[0])
-    return mark == 0 or radius < 0.54 * (256 - mark)
+    return one_if(mark == 0) | one_if(radius < 0.54 * (256 - mark))

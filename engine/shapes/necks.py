@@ -3,7 +3,7 @@
 """Parts shapes of one colour that touch, where their common outline pinches in."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.records import Pieces, Trail, cross, distance, dot, trail_at
+from cython.cimports.foveal.engine.shapes.records import Pieces, Trail, cross, distance, dot
 from cython.cimports.libc.math import sqrt
 
 
@@ -47,7 +47,7 @@ def _move_out(trail: Trail, first: int, steps: int, loop: Trail) -> None:
     loop.count, loop.closed, loop.facing = steps + 1, True, trail.facing
     loop.width, loop.contrast, loop.tone = trail.width, trail.contrast, trail.tone
     for index in range(loop.count):
-        loop.points[index] = trail_at(trail, first + index)
+        loop.points[index] = trail.points[first + index]
     kept = 0
     for index in range(trail.count):
         if not 0 < index - first + (trail.count if index < first else 0) < steps:

@@ -11,28 +11,27 @@ from cython.cimports.foveal.engine.shapes.records import (
     Point,
     Trail,
     cross,
-    distance,
     dot,
     heading,
     minus,
     moved,
     one_if,
     point,
-    trail_at,
     turn,
     whole,
 )
 from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.string import memcpy
 
 
 def fit_line(trail: Trail, first: int, last: int, samples: int) -> Line:
     """The total-least-squares line through about `samples` of the points."""
-    origin = trail_at(trail, first)
+    origin = trail.points[first]
     stride = 1 if last - first < samples else (last - first) // samples | 1
     index = first + (last - first) % stride // 2
     count = x = y = xx = xy = yy = 0.0
     while index <= last:
-        p = minus(trail_at(trail, index), origin)
+        p = minus(trail.points[index], origin)
         count, x, y = count + 1, x + p.x, y + p.y
         xx, xy, yy = xx + p.x * p.x, xy + p.x * p.y, yy + p.y * p.y
         index += stride
@@ -42,7 +41,7 @@ def fit_line(trail: Trail, first: int, last: int, samples: int) -> Line:
     spread = sqrt(0.25 * (xx - yy) * (xx - yy) + xy * xy)
     greater = 0.5 * (xx + yy) + spread
     along = heading(point(0, 0), point(greater - yy, xy) if xx > yy else point(xy, greater - xx))
-    if dot(along, minus(trail_at(trail, last), origin)) < 0:
+    if dot(along, minus(trail.points[last], origin)) < 0:
         along = point(-along.x, -along.y)
     return Line(point(origin.x + x, origin.y + y), along, sqrt(max(greater - 2 * spread, 0.0)))
 
@@ -61,14 +60,19 @@ def fit(trail: Trail, piece: Piece, samples: int) -> None:
     """Sets a piece's line and ends from its points."""
     skip = margin(trail, piece)
     piece.line = fit_line(trail, piece.first + skip, piece.last - skip, samples)
-    piece.start = onto(piece.line, trail_at(trail, piece.first))
-    piece.end = onto(piece.line, trail_at(trail, piece.last))
-    piece.length = piece.seen = distance(piece.start, piece.end)
+    centre, along = piece.line.centre, piece.line.along
+    start, end = (
+        dot(minus(trail.points[piece.first], centre), along),
+        dot(minus(trail.points[piece.last], centre), along),
+    )
+    piece.start, piece.end = moved(centre, along, start), moved(centre, along, end)
+    piece.length = piece.seen = abs(end - start)
 
 
 def split(trail: Trail, tolerance: float, pieces: Pieces) -> bool:
     """Cuts at the farthest point from each chord until all are within `tolerance`. False if too many."""
     pieces.count = 0
+    memcpy(trail.points + trail.count, trail.points, trail.count * cython.sizeof(Point))
     if not trail.closed:
         return _split_between(trail, 0, trail.count - 1, tolerance, pieces)
     one = _farthest_from(trail, trail.points[0])
@@ -89,14 +93,15 @@ def _farthest_from(trail: Trail, place: Point) -> int:
 
 
 def _split_between(trail: Trail, first: int, last: int, tolerance: float, pieces: Pieces) -> bool:
-    start = trail_at(trail, first)
-    along = heading(start, trail_at(trail, last))
+    start = trail.points[first]
+    along = heading(start, trail.points[last])
     worst, most = first, tolerance
     for index in range(first + 1, last):
-        away = abs(cross(along, minus(trail_at(trail, index), start)))
+        away = abs(cross(along, minus(trail.points[index], start)))
         if away > most:
             worst, most = index, away
-    if worst == first and last - first > 8 and distance(start, trail_at(trail, last)) < 0.3 * (last - first):
+    length = dot(minus(trail.points[last], start), along)
+    if worst == first and last - first > 8 and length < 0.3 * (last - first):
         worst = (first + last) // 2  # there and back along a hairline
     if worst > first:
         return _split_between(trail, first, worst, tolerance, pieces) and _split_between(
@@ -107,8 +112,8 @@ def _split_between(trail: Trail, first: int, last: int, tolerance: float, pieces
     piece = cython.address(pieces.at[pieces.count])
     wrap = trail.count if first >= trail.count else 0
     piece.first, piece.last, piece.on_frame = first - wrap, last - wrap, False
-    piece.start, piece.end, piece.line.along = start, trail_at(trail, last), along
-    piece.length = dot(minus(piece.end, start), along)
+    piece.start, piece.end, piece.line.along = start, trail.points[last], along
+    piece.length = length
     pieces.count += 1
     return True
 
@@ -192,11 +197,9 @@ def settle(trail: Trail, pieces: Pieces) -> bool:
         if (a.last - b.first) % trail.count:
             continue
         shift = 0
-        while b.first + shift + 3 < b.last and _nearer(trail_at(trail, b.first + shift + 1), a, b):
+        while b.first + shift + 3 < b.last and _nearer(trail.points[b.first + shift + 1], a, b):
             shift += 1
-        while (
-            shift <= 0 and a.last + shift - 3 > a.first and _nearer(trail_at(trail, a.last + shift - 1), b, a)
-        ):
+        while shift <= 0 and a.last + shift - 3 > a.first and _nearer(trail.points[a.last + shift - 1], b, a):
             shift -= 1
         if shift:
             a.last += shift
@@ -221,7 +224,7 @@ def bend(trail: Trail, piece: Piece) -> float:
     count = t1 = t2 = t3 = t4 = y = ty = tty = 0.0
     index, stride = piece.first + skip, 1 + (piece.last - piece.first) // 40
     while index <= piece.last - skip:
-        away = minus(trail_at(trail, index), piece.line.centre)
+        away = minus(trail.points[index], piece.line.centre)
         t, off = dot(piece.line.along, away), cross(piece.line.along, away)
         count, t1, t2, t3, t4 = count + 1, t1 + t, t2 + t * t, t3 + t * t * t, t4 + t * t * t * t
         y, ty, tty = y + off, ty + t * off, tty + t * t * off

@@ -25,7 +25,6 @@ from cython.cimports.foveal.engine.shapes.records import (
     moved,
     one_if,
     outward,
-    trail_at,
     turn,
 )
 from cython.cimports.libc.math import sqrt
@@ -45,9 +44,9 @@ def mark_frame(frame: Frame, trail: Trail, pieces: Pieces) -> None:
         piece = cython.address(pieces.at[index])
         quarter = (piece.last - piece.first) // 4
         piece.on_frame = (
-            is_on_frame(frame, trail_at(trail, piece.first + quarter))
-            and is_on_frame(frame, trail_at(trail, piece.last - quarter))
-            and is_on_frame(frame, trail_at(trail, piece.first + 2 * quarter))
+            is_on_frame(frame, trail.points[piece.first + quarter])
+            and is_on_frame(frame, trail.points[piece.last - quarter])
+            and is_on_frame(frame, trail.points[piece.first + 2 * quarter])
         )
 
 
@@ -211,7 +210,7 @@ def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
     gap = distance(a.end, b.start)
     if steps > 2.2 * gap + 3:
         return False
-    middle = trail_at(trail, first + steps // 2)
+    middle = trail.points[first + steps // 2]
     return distance(middle, place) < 0.8 * distance(between(a.end, b.start, 0.5), place) + 1.5
 
 

@@ -5,7 +5,7 @@
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import fit_oval
 from cython.cimports.foveal.engine.shapes.forms import corner, measure, on_oval, oval_normal, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, holds, peek
+from cython.cimports.foveal.engine.shapes.frame import Frame, expect_about, holds, peek
 from cython.cimports.foveal.engine.shapes.polygons import meeting
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_REACH,
@@ -35,7 +35,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     point,
     whole,
 )
-from cython.cimports.libc.math import M_PI, cos, sin, sqrt
+from cython.cimports.libc.math import M_PI, cos, fabs, sin, sqrt
 
 
 def probe(frame: Frame, form: Form, place: Point, normal: Point, reach: int) -> Crossing:
@@ -48,17 +48,15 @@ def probe(frame: Frame, form: Form, place: Point, normal: Point, reach: int) -> 
     y = nearest(place.y + (0.5 - reach) * step_y)
     if not holds(frame, x + reach * step_x, y + reach * step_y):
         return crossing
-    peak, best, last, falloff = -1, 0.0, 0.0, 0.8 / reach
+    peak, best, falloff, facing, position = -1, 0.0, 0.8 / reach, 1.0 * form.facing, -1.0 * reach
     for index in range(2 * reach):
         colours[index] = peek(frame, x + index * step_x, y + index * step_y)
+    last = contrast(colours[0], form.tone)
+    for index in range(1, 2 * reach):
         away = contrast(colours[index], form.tone)
-        rise = (
-            max(form.facing * (away - last), 0.39 * form.facing * (last - away))
-            * (1 - falloff * max(index - reach, reach - index))
-            * one_if(index)
-        )
-        peak, best = index if rise > best else peak, max(rise, best)
-        last = away
+        position += 1
+        rise = max(facing * (away - last), -0.39 * facing * (away - last)) * (1 - falloff * fabs(position))
+        peak, best, last = index if rise > best else peak, max(rise, best), away
     if peak < 0:
         return crossing
     crossing = _locate(colours, 2 * reach, peak)
@@ -136,7 +134,7 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
     count = 0
     for number in range(probes if search else 0):
         place = moved(line.centre, line.along, usable * (number / (probes - 1.0) - 0.5))
-        expect(frame, whole(place.x), whole(place.y))
+        expect_about(frame, whole(place.x), whole(place.y), 3)
     for number in range(probes):
         along = usable * (number / (probes - 1.0) - 0.5)
         crossings[count] = probe(

@@ -3,7 +3,7 @@
 # Each kernel is a Python file, and the header of the same name gives its functions their C types.
 # Outlines run clockwise on the screen, so a side with direction (x, y) has the outward normal (y, -x).
 
-from libc.math cimport sqrt
+from libc.math cimport copysign, sqrt, sqrtf
 
 # Stops the program if a condition fails, but only in the bounds-checked build.
 cdef extern from "assert.h":
@@ -92,7 +92,7 @@ ctypedef struct Trail:
     Colour tone
     int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
     Crack cracks[MAX_POINTS]  # as walked: most walks come to nothing, and never need points
-    Point points[MAX_POINTS]
+    Point points[2 * MAX_POINTS]  # twice over once it is split, so that a stretch may pass the end
 
 ctypedef struct Walker:
     Crack at
@@ -113,6 +113,13 @@ ctypedef struct Walker:
     int straight  # reviews in a row without a turn
     int earned  # straight reviews in all
     double credit  # the walk is given up when this runs out
+
+# A stretch along which an edge is supposed to go on.
+ctypedef struct Hop:
+    Point along
+    double length
+    int checks
+    double depth  # of the checks, on each side of the edge
 
 # A stretch of a trail. `last` may pass the end of a closed one.
 ctypedef struct Piece:
@@ -227,8 +234,7 @@ cdef inline double turn(Point a, Point b) noexcept nogil:
     cdef double x = dot(a, b), y = cross(a, b)
     cdef double ratio = (abs(y) - abs(x)) / (abs(y) + abs(x) + 1e-12)
     cdef double angle = 0.785398 + ratio * (1.058398 - 0.273 * abs(ratio))
-    angle = angle if x >= 0 else 3.141593 - angle
-    return angle if y >= 0 else -angle
+    return copysign(angle if x >= 0 else 3.141593 - angle, y + 0.0)
 
 cdef inline int one_if(bint holds) noexcept nogil:
     return holds != 0
@@ -239,13 +245,10 @@ cdef inline int whole(double value) noexcept nogil:
 cdef inline int nearest(double value) noexcept nogil:
     return <int>(value + 65536.5) - 65536
 
-cdef inline Point trail_at(Trail* trail, int index) noexcept nogil:
-    return trail.points[index if index < trail.count else index - trail.count]
-
 # The place between a crack's two pixels where the contrast reaches its radius.
 cdef inline Point border(Crack at) noexcept nogil:
-    cdef double within = sqrt(at.within)
-    cdef double share = 0.5 if at.beyond == OUTSIDE else (at.radius - within) / (sqrt(at.beyond) - within + 1e-6)
+    cdef float within = sqrtf(at.within), rise = sqrtf(at.beyond) - within + <float>1e-6
+    cdef double share = 0.5 if at.beyond == OUTSIDE else (<float>at.radius - within) / rise
     return point(at.x + share * at.out_x, at.y + share * at.out_y)
 
 cdef inline void earn(Walker* walker, int units) noexcept nogil:

@@ -6,7 +6,16 @@ import cython
 from cython.cimports.foveal.engine.shapes.forms import corner, grow, station, stations_of, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.probes import refit
-from cython.cimports.foveal.engine.shapes.records import Form, Line, contrast, heading, moved, one_if, outward
+from cython.cimports.foveal.engine.shapes.records import (
+    Form,
+    Line,
+    apart,
+    contrast,
+    heading,
+    moved,
+    one_if,
+    outward,
+)
 
 
 def find_rim(frame: Frame, inner: Form, rim: Form) -> bool:
@@ -42,8 +51,10 @@ def _band_width(frame: Frame, inner: Form, limit: float) -> float:
     for one in range(stations):
         total, near = 0.0, 0
         for other in range(stations):
-            if depths[other] and abs(depths[one] - depths[other]) < 1.1 + 0.1 * depths[one]:
-                total, near = total + depths[other], near + 1
+            agrees = one_if(depths[other] > 0) & one_if(
+                abs(depths[one] - depths[other]) < 1.1 + 0.1 * depths[one]
+            )
+            total, near = total + agrees * depths[other], near + agrees
         if near > most:
             best, most = total / near, near
     return best if most >= 0.58 * stations else 0
@@ -53,8 +64,8 @@ def _ray(frame: Frame, inner: Form, start: Line, farthest: float, limit: float) 
     """How far out the band ends, or 0."""
     depth, stride, entered = 0.5, 1.0, 0
     while depth < farthest:
-        away = contrast(peek_at(frame, moved(start.centre, outward(start.along), depth)), inner.outside)
-        if away < limit * (1 if entered else 1.5):
+        away = apart(peek_at(frame, moved(start.centre, outward(start.along), depth)), inner.outside)
+        if away < limit * limit * (1 if entered else 2.25):
             entered = 1
         elif entered:
             return depth - 0.5 * stride + 0.15 * inner.width

@@ -5,7 +5,7 @@
 import cython
 from cython.cimports.foveal.engine.shapes.explain import explain
 from cython.cimports.foveal.engine.shapes.forms import enlarge
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, expect_one, read, skip_plain
+from cython.cimports.foveal.engine.shapes.frame import Frame, expect, expect_about, read, skip_plain
 from cython.cimports.foveal.engine.shapes.gather import put
 from cython.cimports.foveal.engine.shapes.marks import note_between
 from cython.cimports.foveal.engine.shapes.nesting import tidy
@@ -18,10 +18,9 @@ from cython.cimports.foveal.engine.shapes.records import (
     apart,
     nearest,
     one_if,
-    trail_at,
     whole,
 )
-from cython.cimports.foveal.engine.shapes.seeds import conjecture, sharpest
+from cython.cimports.foveal.engine.shapes.seeds import conjecture, is_open, sharpest
 from cython.cimports.foveal.engine.shapes.survey import Survey, differs, is_lattice_row, row_start, rows
 from cython.cimports.foveal.engine.shapes.walk import trace
 from cython.cimports.libc.stdlib import free, malloc
@@ -60,17 +59,14 @@ class Search:
         """Searches a coarse view first, in which noise or fine texture averages out."""
         fine, limit = self.survey, self.limit
         self.limit *= scale  # reads in blocks are cheap
-        width, height = self.frame.width, self.frame.height
-        self.frame.width, self.frame.height = width // scale, height // scale
-        self.frame.scale, self.frame.direct = scale, False
+        self.frame.coarsen(scale)
         self.survey = Survey(self.frame)
         with cython.nogil:
             sweep(self)
         for index in range(self.forms.count):
             enlarge(cython.address(self.forms.at[index]), scale)
             put(self.forms, index, cython.address(self.forms.at[index]))
-        self.frame.width, self.frame.height = width, height
-        self.frame.scale, self.frame.direct = 1, not self.frame.watched
+        self.frame.coarsen(1)
         self.survey, self.limit = fine, self.frame.reads + limit
 
     def everywhere(self) -> None:
@@ -98,25 +94,27 @@ def scan(search: Search, row: int, left: int, right: int) -> None:
     x, y = (max(left, 0) & -spacing) + start.x, start.y
     right = min(right, search.frame.width)
     least = whole(search.survey.least * search.survey.least)
+    rates = cython.declare(cython.double[2], [0.65, 0.125])
     busy = 0.0
     while x + spacing < right and not search.cut_short:
         count, last = 0, read(search.frame, x, y)
         while x + spacing < right and count < 64:
             colour = read(search.frame, x + spacing, y)
-            expect_one(search.frame, x, y + spacing)
+            expect(search.frame, x, y + spacing)
             x += spacing
             step = min(max(colour.luma - last.luma, last.luma - colour.luma), 48)
             before = busy
-            busy += (0.125 if step > 2.3 else 0.65) * (step - busy)
+            busy += rates[one_if(step > 2)] * (step - busy)
             if apart(last, colour) <= least:
-                plain = skip_plain(search.frame, x, y, spacing, right, least) if busy < 6 else x
+                plain = skip_plain(search.frame, x, y, search.survey.shift, right, least) if busy < 6 else x
                 if plain > x:
                     x, colour, busy = plain, read(search.frame, plain, y), 0.5 * busy
             elif differs(search.survey, last, colour, before):
                 edges[count] = sharpest(search.frame, y, x - spacing, x, last, colour)
                 edges[count].busy = before
-                expect(search.frame, edges[count].x, y)
-                count += 1
+                if is_open(search.survey, edges[count], y):
+                    expect_about(search.frame, edges[count].x, y, 3)
+                    count += 1
             last = colour
         for index in range(count):
             _pursue(search, edges[index], y, 0)
@@ -159,7 +157,7 @@ def _pursue(search: Search, edge: Step, y: int, way: int) -> None:
 def _mark_explained(survey: Survey, trail: Trail, sides: int) -> None:
     """Keeps the search off the inner side of a trail, or off both."""
     for index in range(trail.count):
-        a, b = trail.points[index], trail_at(trail, index + 1)
-        if a.y != b.y and (abs(a.y - b.y) > 1 or is_lattice_row(survey, nearest(a.y))):
+        a, b = trail.points[index], trail.points[index + 1]
+        if one_if(a.y != b.y) & (one_if(abs(a.y - b.y) > 1) | is_lattice_row(survey, nearest(a.y))):
             for side in range(sides):
                 note_between(survey, a, b, one_if(b.y < a.y) ^ side, 0)

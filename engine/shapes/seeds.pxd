@@ -3,6 +3,7 @@ from foveal.engine.shapes.records cimport Colour, Line, Point, Seed, Step
 from foveal.engine.shapes.survey cimport Survey
 
 cdef Step sharpest(Frame frame, int y, int left, int right, Colour a, Colour b) noexcept nogil
+cdef bint is_open(Survey survey, Step edge, int y) noexcept nogil
 cdef int conjecture(Survey survey, Step edge, int y, Seed* left, Seed* right) noexcept nogil
 cdef void _climb(Frame frame, Seed* seed, Colour other) noexcept nogil
 cdef bint _is_fine(Seed* left, Seed* right) noexcept nogil

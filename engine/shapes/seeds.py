@@ -35,12 +35,17 @@ def sharpest(frame: Frame, y: int, left: int, right: int, a: Colour, b: Colour) 
     return Step(left, a, b, 0)
 
 
+def is_open(survey: Survey, edge: Step, y: int) -> bool:
+    """Whether an edge is sharp enough for a conjecture, and not yet explained on both sides."""
+    if apart(edge.left, edge.right) * 12 < survey.least * survey.least:
+        return False
+    return is_new(survey, edge.x, y, 0, 4) or is_new(survey, edge.x, y, 1, 4)
+
+
 def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> int:
     """Seeds for each side of an edge. Sets bit 0 if `left` is worth a walk, and bit 1 if `right` is."""
     left.contrast = left.width = 0
-    if not (is_new(survey, edge.x, y, 0, 4) or is_new(survey, edge.x, y, 1, 4)):
-        return 0
-    if apart(edge.left, edge.right) * 12 < survey.least * survey.least:
+    if not is_open(survey, edge, y):
         return 0
     left.x, left.y, left.tone, left.outward = edge.x, y, edge.left, 1
     right.x, right.y, right.tone, right.outward = edge.x + 1, y, edge.right, -1

@@ -3,7 +3,7 @@
 """The lattice of points that is sampled first, and what counts as a difference between them."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek
+from cython.cimports.foveal.engine.shapes.frame import Frame, expect, peek
 from cython.cimports.foveal.engine.shapes.records import Colour, Pixel, change, contrast, whole
 from cython.cimports.libc.stdlib import calloc, free
 
@@ -55,12 +55,17 @@ def differs(survey: Survey, a: Colour, b: Colour, busy: float) -> bool:
 def grain(frame: Frame) -> float:
     """The contrast that is usual between neighbouring pixels all over the picture."""
     counts = cython.declare(cython.int[64])
+    places = cython.declare(Pixel[64])
     if frame.width == 0 or frame.height == 0:
         return 0
     for level in range(64):
         counts[level] = 0
+        places[level] = Pixel(
+            (level * 27 % 64 * 2 + 1) * frame.width // 128, (level * 2 + 1) * frame.height // 128
+        )
+        expect(frame, places[level].x, places[level].y)
     for index in range(64):
-        x, y = (index * 27 % 64 * 2 + 1) * frame.width // 128, (index * 2 + 1) * frame.height // 128
+        x, y = places[index].x, places[index].y
         counts[min(whole(contrast(peek(frame, x, y), peek(frame, x + 2, y)) / 2), 63)] += 1
     below = 0
     for level in range(64):

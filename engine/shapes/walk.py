@@ -8,7 +8,12 @@ ones, so texture is left after a few steps.
 """
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, look
+from cython.cimports.foveal.engine.shapes.frame import (
+    Frame,
+    expect,
+    expect_about,
+    look,
+)
 from cython.cimports.foveal.engine.shapes.leaps import leap
 from cython.cimports.foveal.engine.shapes.marks import note
 from cython.cimports.foveal.engine.shapes.records import (
@@ -90,6 +95,7 @@ def _start(seed: Seed, hand: int, walker: Walker) -> None:
 def _follow(survey: Survey, walker: Walker, trail: Trail) -> bool:
     """Adds cracks until the walk is given up or, giving True, is back at its start."""
     steps = whole(6 + 1.0 * max(trail.width - 2, 0))
+    expect_about(survey.frame, walker.at.x, walker.at.y, 7)
     while trail.count + steps < MAX_POINTS and may_go_on(walker):
         _creep(survey.frame, walker, trail, steps)
         if _take_stock(survey, walker, trail, steps):
@@ -98,33 +104,32 @@ def _follow(survey: Survey, walker: Walker, trail: Trail) -> bool:
         if walker.straight >= 2:
             leap(survey, walker, trail)
             walker.straight, walker.anchor = 0, walker.here
+            expect_about(survey.frame, walker.at.x, walker.at.y + (4 if walker.course.y > 0 else -4), 4)
     return False
 
 
 def _creep(frame: Frame, walker: Walker, trail: Trail, steps: int) -> None:
-    """Moves on by some pixels' sides. Pixels that touch only at a corner are not joined.
-
-    The two pixels ahead decide each step. That cannot be predicted, so masks choose, and not branches.
-    """
-    x, y, out_x, out_y = walker.at.x, walker.at.y, walker.at.out_x, walker.at.out_y
-    within, beyond, radius = walker.at.within, walker.at.beyond, walker.at.radius
-    tone, hand, limit = walker.tone, walker.hand, whole(radius * radius)
-    expect(frame, x + whole(walker.course.x), y + whole(1.5 * walker.course.y))
+    """Moves on by some pixels' sides. Pixels that touch only at a corner are not joined."""
+    at, tone, limit = walker.at, walker.tone, whole(walker.at.radius * walker.at.radius)
+    ahead_x, ahead_y = -walker.hand * at.out_y, walker.hand * at.out_x
+    lead = 7 if walker.course.y > 0 else -7
     for index in range(trail.count, trail.count + steps):
-        ahead_x, ahead_y = -hand * out_y, hand * out_x
-        near = look(frame, tone, x + ahead_x, y + ahead_y)
-        far = look(frame, tone, x + ahead_x + out_x, y + ahead_y + out_y)
-        convex = limit - near >> 31
-        concave = ~(convex | limit - far >> 31)
-        straight = ~(convex | concave)
-        x, y = x + (ahead_x & ~convex) + (out_x & concave), y + (ahead_y & ~convex) + (out_y & concave)
-        out_x = ahead_x & convex | out_x & straight | -ahead_x & concave
-        out_y = ahead_y & convex | out_y & straight | -ahead_y & concave
-        within = within & convex | near & straight | far & concave
-        beyond = near & convex | far & straight | beyond & concave
-        trail.cracks[index] = Crack(x, y, out_x, out_y, within, beyond, radius)
+        x, y = at.x + ahead_x, at.y + ahead_y
+        expect(frame, x, y + lead)
+        near = look(frame, tone, x, y)
+        if near > limit:  # a convex corner
+            at.out_x, at.out_y, ahead_x, ahead_y = ahead_x, ahead_y, -at.out_x, -at.out_y
+            at.beyond = near
+        else:
+            far = look(frame, tone, x + at.out_x, y + at.out_y)
+            if far > limit:
+                at.x, at.y, at.within, at.beyond = x, y, near, far
+            else:  # a concave one
+                at.x, at.y, at.within = x + at.out_x, y + at.out_y, far
+                at.out_x, at.out_y, ahead_x, ahead_y = -ahead_x, -ahead_y, at.out_x, at.out_y
+        trail.cracks[index] = at
     trail.count += steps
-    walker.at = Crack(x, y, out_x, out_y, within, beyond, radius)
+    walker.at = at
 
 
 def _take_stock(survey: Survey, walker: Walker, trail: Trail, steps: int) -> bool:
