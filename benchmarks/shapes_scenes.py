@@ -113,7 +113,7 @@ def clutter(random: Random, width: int, height: int) -> Scene:
     return Scene(image)
 
 
-def _ink(random: Random, ground: Bgr) -> Bgr:
+def ink(random: Random, ground: Bgr) -> Bgr:
     """Any colour that differs from the ground by at least 80 in mean level."""
     while abs((colour := random.uniform(0, 255, 3)).mean() - np.mean(ground)) < 80:
         pass
@@ -121,7 +121,7 @@ def _ink(random: Random, ground: Bgr) -> Bgr:
 
 
 def _filled(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
-    scene.add(outline, _ink(random, ground))
+    scene.add(outline, ink(random, ground))
 
 
 def _faint(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
@@ -139,12 +139,12 @@ def _stroke(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
 
 def _rounded(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
     shortest = np.linalg.norm(outline - np.roll(outline, 1, 0), axis=1).min()
-    scene.paint(rounded(outline, random.uniform(0.08, 0.2) * shortest), _ink(random, ground))
+    scene.paint(rounded(outline, random.uniform(0.08, 0.2) * shortest), ink(random, ground))
     scene.polygons.append(outline)
 
 
 def _bowed(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
-    scene.paint(bowed(outline, random.uniform(-0.02, 0.02)), _ink(random, ground))
+    scene.paint(bowed(outline, random.uniform(-0.02, 0.02)), ink(random, ground))
     scene.polygons.append(outline)
 
 
@@ -177,7 +177,7 @@ def _nested(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
 
 
 def _touching(scene: Scene, random: Random, outline: Points, ground: Bgr) -> None:
-    turn, colour = random.uniform(0, 7), _ink(random, ground)
+    turn, colour = random.uniform(0, 7), ink(random, ground)
     for part in (regular(4, (-35, 0), 35, np.pi / 4), regular(3, (23, 0), 35, np.pi)):
         scene.add(placed(part, outline.mean(0), turn), colour)
 

@@ -16,6 +16,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     dot,
     heading,
     minus,
+    misfit,
     moved,
     one_if,
     point,
@@ -117,7 +118,7 @@ def whole_ellipse(trail: Trail, form: Form) -> bool:
     for index in range(count):
         away = beyond_oval(form.oval, trail.points[(2 * index + 1) * trail.count // (2 * count)])
         squares += away * away
-    _finish(form, sqrt(squares / count), 1)
+    _finish(form, misfit(trail, squares / count), 1)
     return form.error < min(0.15 + 0.028 * form.oval.minor, 0.06 * form.oval.minor + 0.06)
 
 
@@ -186,7 +187,7 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
         form.oval = fit_oval(chosen, count)
     if form.oval.minor < 4 or form.oval.major > 8 * trail.count:
         return False
-    _finish(form, sqrt(squares / count), 1)
+    _finish(form, misfit(trail, squares / count), 1)
     form.support = min(followed / form.perimeter, 1.0)
     form.cut = on_frame > 0
     return form.support > (0.5 if form.cut else 0.68) and form.error < 0.22 + 0.008 * form.oval.minor

@@ -9,7 +9,7 @@ from cython.cimports.foveal.engine.shapes.ellipses import (
     partial_ellipse,
     whole_ellipse,
 )
-from cython.cimports.foveal.engine.shapes.forms import beyond, corner, thickness
+from cython.cimports.foveal.engine.shapes.forms import beyond, corner, shortest_side, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.gather import add
 from cython.cimports.foveal.engine.shapes.necks import pinch_off
@@ -68,7 +68,8 @@ def _is_promising(trail: Trail, pieces: Pieces) -> bool:
             ragged += max(10 - min(piece.length, before.length), 0.0)
     gap = distance(origin, pieces.at[pieces.count - 1].end)
     allowed = 0.26 * (2 if trail.closed and area > 1000 else 1)
-    return 4 * area > 8.5 * (length + gap) and gap < 0.26 * length and ragged < allowed * length
+    thinnest = 6 if trail.closed and pieces.count <= 4 else 8.5  # a triangle is thin for its width
+    return 4 * area > thinnest * (length + gap) and gap < 0.26 * length and ragged < allowed * length
 
 
 def _explain_one(frame: Frame, trail: Trail, pieces: Pieces, forms: Forms) -> int:
@@ -119,19 +120,29 @@ def _best_polygon(frame: Frame, trail: Trail, pieces: Pieces, form: Form) -> Non
         length += pieces.at[index].length
     if not _polygon(frame, trail, cython.address(sides), 1, form):
         form.support = 0
-    elif (form.count <= 4 and form.support > 0.95 and form.error < 0.45) or _is_crisp(form):
+    elif (form.count <= 4 and form.support > 0.95 and form.error < 0.45) or _is_crisp(trail, form):
         return
     slack = 0.011 * length
     if not trail.closed or slack < 1.6 or not split(trail, slack, cython.address(sides)) or sides.count > 14:
         return
     mark_frame(frame, trail, cython.address(sides))
-    if (
-        _polygon(frame, trail, cython.address(sides), slack, cython.address(rough))
-        and rough.count <= 6
-        and rough.support > 0.88
-        and (not form.support or rough.count < form.count - 1 or form.error > 0.33)
+    if _polygon(frame, trail, cython.address(sides), slack, cython.address(rough)) and _is_better(
+        cython.address(rough), form
     ):
         form[0] = rough
+
+
+def _is_better(rough: Form, exact: Form) -> bool:
+    """Whether a polygon with rough sides is to be preferred to the exact one, which may have no support."""
+    if rough.support <= 0.88:
+        return False
+    if (
+        exact.support
+        and rough.count < exact.count
+        and (rough.error < 1.2 * exact.error or shortest_side(exact) < 9)
+    ):
+        return True
+    return rough.count <= 6 and (not exact.support or rough.count < exact.count - 1 or exact.error > 0.33)
 
 
 def _polygon(frame: Frame, trail: Trail, pieces: Pieces, slack: float, form: Form) -> bool:
@@ -148,7 +159,7 @@ def _polygon(frame: Frame, trail: Trail, pieces: Pieces, slack: float, form: For
 def _is_plausible(form: Form) -> bool:
     """The more corners and the fewer pixels a polygon has, the more exactly it must fit."""
     side = form.perimeter / form.count
-    if form.support < (0.72 if form.count <= 6 else 0.9) or side < 7 + 0.4 * form.count:
+    if form.support < (0.72 if form.count <= 6 else 0.9) or side < 7 + 0.4 * _doubtful_corners(form):
         return False
     on_frame = 0.0
     for index in range(form.count):
@@ -163,8 +174,13 @@ def _is_plausible(form: Form) -> bool:
     return form.error < 0.14 + 0.05 * side / form.count
 
 
-def _is_crisp(form: Form) -> bool:
-    return form.kink > 2.5 and form.error < 0.33 and form.support > 0.8
+def _doubtful_corners(form: Form) -> int:
+    """Enough corners will fit any blot, so each asks for more pixels. Past six, an exact fit is excused."""
+    return min(form.count or 4, 6 if form.error < 0.17 else form.count or 4)
+
+
+def _is_crisp(trail: Trail, form: Form) -> bool:
+    return form.kink > (5 if trail.jagged else 2.5) and form.error < 0.33 and form.support > 0.8
 
 
 def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> int:
@@ -206,7 +222,11 @@ def _stands_out(form: Form) -> bool:
     """Whether the evidence is more than foliage, fur or shadows give by chance."""
     size = thickness(form)
     corners = form.count or 4
-    if size < 3.5 + 0.7 * corners or size < 2.5 * form.width or (form.count and form.area < 100):
+    if (
+        size < 3.5 + 0.7 * _doubtful_corners(form)
+        or size < 2.5 * form.width
+        or form.area < 25 * min(form.count, 4)
+    ):
         return False
     evidence = sqrt(form.area) * form.contrast / (form.contrast + 40) * (form.even + form.calm + 0.5)
     return evidence * form.support * form.support > 9 * (1 + 4 * form.error) * (1 + 0.1 * (corners - 4))

@@ -3,6 +3,7 @@ from foveal.engine.shapes.records cimport Form, Line, Oval, Point
 cdef Point corner(Form* form, int index) noexcept nogil
 cdef void measure(Form* form) noexcept nogil
 cdef double thickness(Form* form) noexcept nogil
+cdef double shortest_side(Form* form) noexcept nogil
 cdef void shift(Form* form, Point by) noexcept nogil
 cdef double beyond_oval(Oval oval, Point place) noexcept nogil
 cdef double beyond(Form* form, Point place) noexcept nogil

@@ -58,6 +58,13 @@ def thickness(form: Form) -> float:
     return 4 * form.area / (form.perimeter + 1e-9)
 
 
+def shortest_side(form: Form) -> float:
+    least = form.perimeter
+    for index in range(form.count):
+        least = min(least, distance(form.corners[index], corner(form, index + 1)))
+    return least
+
+
 def shift(form: Form, by: Point) -> None:
     form.oval.centre = moved(form.oval.centre, by, 1)
     for index in range(form.count):

@@ -85,7 +85,7 @@ def _check_planes(picture: Yuv) -> None:
 
 
 def read_slowly(frame: Frame, x: int, y: int) -> Colour:
-    """A read that is recorded, that averages a block of pixels for a coarse look, or that is off the frame."""
+    """A read that is recorded, that averages a block of pixels, or that is moved into the frame."""
     x, y = min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1)
     luma = blue = red = 0
     for row in range(y * frame.scale, (y + 1) * frame.scale):

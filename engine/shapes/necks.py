@@ -46,6 +46,7 @@ def pinch_off(trail: Trail, pieces: Pieces, loop: Trail) -> bool:
 def _move_out(trail: Trail, first: int, steps: int, loop: Trail) -> None:
     loop.count, loop.closed, loop.facing = steps + 1, True, trail.facing
     loop.width, loop.contrast, loop.tone = trail.width, trail.contrast, trail.tone
+    loop.jagged = trail.jagged
     for index in range(loop.count):
         loop.points[index] = trail.points[first + index]
     kept = 0

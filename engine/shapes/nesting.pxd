@@ -8,5 +8,6 @@ cdef Colour _colour_within(Frame frame, Form* form, double depth) noexcept nogil
 cdef void _look_within(Frame frame, Form* form) noexcept nogil
 cdef bint _is_plain(Frame frame, Form* form, double depth, Colour colour) noexcept nogil
 cdef void _pair(Frame frame, Forms* forms, Form* outer, Form* inner) noexcept nogil
+cdef bint _is_smear(Form* outer, Form* inner) noexcept nogil
 cdef bint _is_hemmed_in(Forms* forms, Form* form) noexcept nogil
 cdef bint _is_union(Forms* forms, Form* form) noexcept nogil

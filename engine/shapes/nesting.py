@@ -15,8 +15,19 @@ from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.gather import add, inset_of, merit, next_near, overlap, put
 from cython.cimports.foveal.engine.shapes.hidden import uncover
 from cython.cimports.foveal.engine.shapes.probes import typical
-from cython.cimports.foveal.engine.shapes.records import Colour, Form, Forms, contrast, moved, one_if, outward
+from cython.cimports.foveal.engine.shapes.records import (
+    Colour,
+    Form,
+    Forms,
+    agreement,
+    change,
+    contrast,
+    moved,
+    one_if,
+    outward,
+)
 from cython.cimports.foveal.engine.shapes.rims import find_rim
+from cython.cimports.libc.math import sqrt
 
 
 def tidy(frame: Frame, forms: Forms) -> None:
@@ -105,9 +116,8 @@ def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
     step = contrast(inner.inside, outer.outside)
     is_thin = one_if(inset < 0.095 * size)
     band = contrast(inner.outside, outer.outside)
-    if (is_thin and (outer.calm < 0.7 <= inner.calm or band < 0.4 * inner.contrast)) or _is_hemmed_in(
-        forms, outer
-    ):
+    is_halo = one_if((is_thin or (inset < 3 and _is_smear(outer, inner))) and band < 0.4 * inner.contrast)
+    if is_halo or (is_thin and outer.calm < 0.7 <= inner.calm) or _is_hemmed_in(forms, outer):
         outer.support = 0  # a shadow, a bevel, or the gap between neighbours
         return
     if step < 0.3 * inner.contrast and (
@@ -131,6 +141,15 @@ def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
     else:
         outer.track = max(outer.track, inner.track)
         inner.support = 0
+
+
+def _is_smear(outer: Form, inner: Form) -> bool:
+    """Whether the band between them is the ground, tinged with the shape's hue as JPEG and video leave it."""
+    tinge, hue = change(outer.outside, inner.outside), change(outer.outside, inner.inside)
+    hue.luma = 0
+    return agreement(tinge, hue) > 0.7 * sqrt(
+        1.0 * agreement(tinge, tinge) * max(agreement(hue, hue), agreement(tinge, tinge))
+    )
 
 
 def _is_hemmed_in(forms: Forms, form: Form) -> bool:

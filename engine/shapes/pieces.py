@@ -14,6 +14,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     dot,
     heading,
     minus,
+    misfit,
     moved,
     one_if,
     point,
@@ -43,7 +44,7 @@ def fit_line(trail: Trail, first: int, last: int, samples: int) -> Line:
     along = heading(point(0, 0), point(greater - yy, xy) if xx > yy else point(xy, greater - xx))
     if dot(along, minus(trail.points[last], origin)) < 0:
         along = point(-along.x, -along.y)
-    return Line(point(origin.x + x, origin.y + y), along, sqrt(max(greater - 2 * spread, 0.0)))
+    return Line(point(origin.x + x, origin.y + y), along, misfit(trail, greater - 2 * spread))
 
 
 def onto(line: Line, place: Point) -> Point:

@@ -14,6 +14,7 @@ cdef bint _in_line(Piece* a, Piece* b) noexcept nogil
 cdef void _bridge(Trail* trail, Pieces* pieces) noexcept nogil
 cdef void _add(Form* form, Point place, bint inferred) noexcept nogil
 cdef bint _add_corners(Trail* trail, Piece* a, Piece* b, Form* form) noexcept nogil
+cdef double _leapt(Trail* trail, int index) noexcept nogil
 cdef bint _is_rounded(Trail* trail, Piece* a, Piece* b, Point place) noexcept nogil
 cdef double _kink(Piece* a, Piece* b) noexcept nogil
 cdef bint close_polygon(Trail* trail, Pieces* pieces, Form* form) noexcept nogil

@@ -75,15 +75,17 @@ def _is_weak(trail: Trail, pieces: Pieces, index: int, shortest: float) -> bool:
         return True
     if piece.on_frame:
         return False
-    if piece.length < min(0.22 * min(before.length, after.length), 6.5 + trail.width):
+    if piece.length < min(0.22 * min(before.length, after.length), 6.5 + trail.width + 2 * trail.jagged):
         return True
-    if piece.length > 0.6 * max(before.length, after.length) and piece.line.error < 0.012 * piece.length:
+    share = piece.length / max(before.length, after.length)
+    if share > 0.6 and piece.line.error < 0.012 * piece.length:
         return False
     curve = bend(trail, piece)
     into, out = turn(before.line.along, piece.line.along), turn(piece.line.along, after.line.along)
-    if abs(curve) * piece.length < 1.9:
+    if abs(curve) * piece.length < (6 if trail.jagged else 1.9):
         return False
-    return abs(curve) > 0.52 * min(abs(into), abs(out)) and curve * (into + out) > 0
+    least = max(0.52 * min(abs(into), abs(out)), 0.25 * abs(into + out) * one_if(share > 0.35))
+    return abs(curve) > least and curve * (into + out) > 0
 
 
 def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
@@ -184,6 +186,8 @@ def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
     on, back = dot(minus(place, a.end), a.line.along), dot(minus(b.start, place), b.line.along)
     gap = distance(a.end, b.start)
     blunt = 2.5 + trail.width + 3 * max(a.line.error + b.line.error - 0.6, 0.0)
+    if (a.last - b.first) % trail.count == 0:
+        blunt += _leapt(trail, b.first)
     if min(on + 0.4 * a.length, back + 0.4 * b.length) > 0:
         if gap < blunt and max(on, back) < 5 * blunt and max(on, back) < min(a.length, b.length):
             _add(form, place, False)
@@ -199,6 +203,15 @@ def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
     _add(form, b.start, False)
     form.support += 0.7 * gap
     return True
+
+
+def _leapt(trail: Trail, index: int) -> float:
+    """How much of the outline beside a point has no points, as a hop passed it. A corner may lie there."""
+    here = trail.points[index]
+    farthest = max(
+        distance(here, trail.points[index + 1]), distance(here, trail.points[index + trail.count - 1])
+    )
+    return min(farthest, 12.0) if farthest > 3 else 0.0
 
 
 def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:

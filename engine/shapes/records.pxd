@@ -61,6 +61,7 @@ ctypedef struct Seed:
     bint narrow  # the colour turns back within a few pixels
     Colour tone  # the region is the pixels within `radius` of this colour
     double radius
+    Colour other  # across the edge
     double contrast
     int within  # as in a Crack
     int beyond
@@ -90,6 +91,8 @@ ctypedef struct Trail:
     double width
     double contrast
     Colour tone
+    Colour other  # across the edge, at the seed
+    bint jagged  # drawn without anti-aliasing, so that its sides are staircases
     int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
     Crack cracks[MAX_POINTS]  # as walked: most walks come to nothing, and never need points
     Point points[2 * MAX_POINTS]  # twice over once it is split, so that a stretch may pass the end
@@ -244,6 +247,10 @@ cdef inline int whole(double value) noexcept nogil:
 
 cdef inline int nearest(double value) noexcept nogil:
     return <int>(value + 65536.5) - 65536
+
+# The error of a fit to a trail, from its mean square, less what a jagged one's steps account for.
+cdef inline double misfit(Trail* trail, double square) noexcept nogil:
+    return sqrt(max(square - 0.05 * trail.jagged, min(square, 0.01), 0.0))
 
 # The place between a crack's two pixels where the contrast reaches its radius.
 cdef inline Point border(Crack at) noexcept nogil:

@@ -15,4 +15,5 @@ cdef Colour _within(Frame frame, Line line, Seed* seed, double depth) noexcept n
 cdef bint _goes_on(Frame frame, Line line, Seed* left, Seed* right) noexcept nogil
 cdef int _roomy_sides(Frame frame, Line line, Seed* left, Seed* right) noexcept nogil
 cdef bint _is_roomy(Frame frame, Line line, Seed* seed) noexcept nogil
+cdef bint _is_plateau(Frame frame, Line line, Seed* seed) noexcept nogil
 cdef bint _find_border(Survey survey, Seed* seed) noexcept nogil

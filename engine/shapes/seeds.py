@@ -54,6 +54,7 @@ def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> i
     if not differs(survey, left.tone, right.tone, edge.busy):
         return 0
     left.contrast = right.contrast = contrast(left.tone, right.tone)
+    left.other, right.other = right.tone, left.tone
     left.radius = right.radius = 0.42 * left.contrast
     # Right sides alone meet every shape twice, from within and from without. Only a strong edge gets both.
     is_strong = one_if(left.contrast > 200 + 2.6 * edge.busy or _is_fine(left, right))
@@ -90,14 +91,18 @@ def _is_fine(left: Seed, right: Seed) -> bool:
 def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
     """The sides on which the edge is borne out nearby. The more it stands out, the less is asked of it."""
     normal = _normal(frame, edge, left, right)
-    if normal.x < 0.4:
-        return 0  # nearly level: the shape has steeper sides to be found by
-    left.width = right.width = max(1.0, left.contrast / contrast(edge.left, edge.right) * normal.x)
+    is_alone = one_if(edge.busy < 2.5 and left.contrast > 60)  # a clear edge on a plain ground
+    if normal.x < (0.1 if is_alone else 0.4):
+        return 0  # nearly level: most shapes have steeper sides to be found by
+    spread = left.contrast / contrast(edge.left, edge.right)
+    left.width = right.width = max(1.0, spread * normal.x)
     if left.contrast < 10 * left.width and left.contrast < 60:
         return 0  # faint and soft, as shadows are
     middle = point(0.5 * (left.x + right.x) if right.x - left.x > 6 else edge.x + 0.5, left.y)
     line = Line(middle, point(-normal.y, normal.x), 0)
-    if left.contrast > 100 + 6.5 * edge.busy:
+    if normal.x < 0.4 and not (_is_plateau(frame, line, left) and _is_plateau(frame, line, right)):
+        return 0
+    if left.contrast > 100 + 6.5 * edge.busy or (is_alone and spread < 1.02):  # or a staircase, of any slope
         return _roomy_sides(frame, line, left, right)
     sides = _holding(frame, line, -1, left, right)
     if left.contrast > 50 + 3.9 * edge.busy:
@@ -168,6 +173,13 @@ def _is_roomy(frame: Frame, line: Line, seed: Seed) -> bool:
     """Whether a region is deeper than a twig or a crack."""
     colour = _within(frame, line, seed, 2.3 + 0.5 * seed.width)
     return apart(colour, seed.tone) < 3.5 * seed.radius * seed.radius
+
+
+def _is_plateau(frame: Frame, line: Line, seed: Seed) -> bool:
+    """Whether a seed has its region's colour. Along a level edge, the climb may stop half way."""
+    return (
+        apart(_within(frame, line, seed, 2.3 + 0.5 * seed.width), seed.tone) < 0.3 * seed.radius * seed.radius
+    )
 
 
 def _find_border(survey: Survey, seed: Seed) -> bool:

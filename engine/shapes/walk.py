@@ -41,6 +41,7 @@ def trace(survey: Survey, seed: Seed, trail: Trail) -> bool:
     ahead = cython.declare(Walker)
     back = cython.declare(Walker)
     trail.count, trail.width, trail.tone, trail.contrast = 0, seed.width, seed.tone, seed.contrast
+    trail.other = seed.other
     _start(seed, 1, cython.address(ahead))
     trail.closed = _follow(survey, cython.address(ahead), trail)
     note(survey, seed.x - one_if(seed.outward < 0), seed.y, one_if(seed.outward < 0), seed.radius)
@@ -75,11 +76,12 @@ def _may_enclose(ahead: Walker, back: Walker) -> bool:
 
 def _lay_points(trail: Trail, forwards: int, backwards: int) -> None:
     """Makes one run of points from the first `forwards` cracks and the last `backwards` ones."""
-    count = forwards + backwards
+    count, abrupt, whole_step = forwards + backwards, 0, whole(0.85 * trail.contrast * trail.contrast)
     for index in range(count):
         crack = trail.count - 1 - index if index < backwards else index - backwards
         trail.points[index if trail.facing > 0 else count - 1 - index] = border(trail.cracks[crack])
-    trail.count = count
+        abrupt += one_if(trail.cracks[crack].beyond - trail.cracks[crack].within > whole_step)
+    trail.count, trail.jagged = count, abrupt > 0.9 * count
 
 
 def _start(seed: Seed, hand: int, walker: Walker) -> None:
@@ -101,11 +103,30 @@ def _follow(survey: Survey, walker: Walker, trail: Trail) -> bool:
         if _take_stock(survey, walker, trail, steps):
             return True
         _review(walker, steps, trail.width)
+        if walker.credit <= 0 and _is_clean(survey.frame, trail, walker.length):
+            walker.credit = 1.5
         if walker.straight >= 2:
             leap(survey, walker, trail)
             walker.straight, walker.anchor = 0, walker.here
             expect_about(survey.frame, walker.at.x, walker.at.y + (4 if walker.course.y > 0 else -4), 4)
     return False
+
+
+def _is_clean(frame: Frame, trail: Trail, length: int) -> bool:
+    """Whether the last stretch parts two flat colours. Then its many turns are a star's, and not texture."""
+    if length < 18 or trail.count < 18:
+        return False
+    depth, limit, odd = 2 + whole(0.5 * min(trail.width, 3.0)), 0.05 * trail.contrast * trail.contrast, 0
+    for number in range(6):
+        at = cython.address(trail.cracks[trail.count - 1 - 3 * number])
+        if (
+            look(frame, trail.other, at.x + (depth + 1) * at.out_x, at.y + (depth + 1) * at.out_y) > limit
+            or look(frame, trail.tone, at.x - depth * at.out_x, at.y - depth * at.out_y) > limit
+        ):
+            odd += 1
+            if odd == 3:
+                return False
+    return True
 
 
 def _creep(frame: Frame, walker: Walker, trail: Trail, steps: int) -> None:

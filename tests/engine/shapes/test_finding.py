@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
+from benchmarks.shapes_poses import ARROW, ELL
 from benchmarks.shapes_scenes import KINDS, Scene, corner_error, inset, placed, regular, scenes
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import find_polygons, find_shapes, looked_at
 
 GROUND, RED, BLUE, BLACK = (220, 220, 220), (30, 30, 220), (220, 70, 30), (10, 10, 10)
-ELL = np.array([[-1, -1], [-0.2, -1], [-0.2, 0.2], [1, 0.2], [1, 1], [-1, 1]]) * 0.7
-ARROW = np.array([[-1, -0.3], [0, -0.3], [0, -0.8], [1, 0], [0, 0.8], [0, 0.3], [-1, 0.3]]) * 0.95
 OUTLINES = [*(regular(sides, (0, 0), 1) for sides in range(3, 9)), ELL, ARROW]
 
 
