@@ -15,6 +15,7 @@ from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import Shapes, ShapeTracker, find_polygons, find_shapes
 
 from .harness import at_least, at_most, cpu_seconds, data_set, score, table
+from .shapes_poses import STYLES, pose
 from .shapes_scenes import KINDS, Points, corner_error, moving_shapes, plain_ground, scenes
 
 RECALL_GOALS = {
@@ -179,6 +180,22 @@ def _drawn(name: str) -> list[object]:
     return row
 
 
+def _poses(style: str) -> list[object]:
+    """Seeds from 100,000 on, which the tests do not use."""
+    outcomes = []
+    for seed in range(100_000 + STYLES.index(style), 104_000, len(STYLES)):
+        one = pose(seed)
+        shapes = find_shapes(one.image)
+        outcomes.append(
+            (one.shortest_side >= 20, one.is_read(shapes), bool(shapes.polygons or shapes.ellipses))
+        )
+    roomy, right, found = np.array(outcomes).T
+    row: list[object] = [style]
+    for chosen in (roomy, ~roomy):
+        row += [chosen.sum(), (chosen & ~found).sum(), (chosen & found & ~right).sum()]
+    return row
+
+
 def _video(width: int, height: int) -> list[object]:
     """The whole clip is timed, its first frame's full search included."""
     clip = list(moving_shapes(width, height, 90))
@@ -244,6 +261,18 @@ def run() -> None:
             "Extra an image",
         ],
         map(_drawn, KINDS),
+    )
+    table(
+        [
+            "Poses",
+            "Sides of 20 px or more",
+            "Missed",
+            "Misread",
+            "A side of 10 to 20 px",
+            "Missed",
+            "Misread",
+        ],
+        map(_poses, STYLES),
     )
     table(
         ["Video", "ms, with the theory", "Canny, ms", "Times Canny", "Recall", "Changes of id", "Reads, %"],

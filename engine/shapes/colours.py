@@ -2,7 +2,7 @@
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Everyday names for colours."""
 
-import cython
+from cython.cimports.foveal.engine.shapes.records import Colour, whole
 
 HUES = (
     (14, "red"),
@@ -16,9 +16,9 @@ HUES = (
 NAME_OF_HUE = tuple(next((name for limit, name in HUES if hue < limit), "red") for hue in range(361))
 
 
-@cython.locals(luma=cython.double, blue=cython.double, red=cython.double)
-def colour_name(luma: float, blue: float, red: float) -> str:
-    """One of COLOURS. `blue` and `red` are those channels less the luma."""
+def colour_name(colour: Colour) -> str:
+    """One of COLOURS."""
+    luma, blue, red = 1.0 * colour.luma, 1.0 * colour.blue, 1.0 * colour.red
     green = -0.5 * (blue + red)
     high, low = max(red, green, blue), min(red, green, blue)
     value, chroma = luma + high, high - low
@@ -28,7 +28,7 @@ def colour_name(luma: float, blue: float, red: float) -> str:
         sextant = (green - blue) / chroma + (6 if green < blue else 0)
     else:
         sextant = 2 + (blue - red) / chroma if high == green else 4 + (red - green) / chroma
-    name = NAME_OF_HUE[int(60 * sextant)]
+    name = NAME_OF_HUE[whole(60 * sextant)]
     if name == "orange" and value < 170:
         return "brown"
     return "pink" if name == "red" and chroma < 0.45 * value and value > 200 else name

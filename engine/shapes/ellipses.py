@@ -37,14 +37,8 @@ def fit_oval(points: Points, count: int) -> Oval:
             sums[row][column] = 0
     for index in range(count):
         p = minus(points[index], mean)
-        terms[0], terms[1], terms[2], terms[3], terms[4], terms[5] = (
-            p.x * p.x,
-            p.x * p.y,
-            p.y * p.y,
-            p.x,
-            p.y,
-            1,
-        )
+        terms[0], terms[1], terms[2] = p.x * p.x, p.x * p.y, p.y * p.y
+        terms[3], terms[4], terms[5] = p.x, p.y, 1
         for row in range(5):
             for column in range(6):
                 sums[row][column] += terms[row] * terms[column]
@@ -140,7 +134,7 @@ def find_facets(trail: Trail, form: Form) -> None:
             ripples[sides] = moved(ripples[sides], wave, 1)
     for sides in range(6, 11):
         height = sqrt(dot(ripples[sides], ripples[sides]))
-        if height > max(0.2, 1.0 * oval.minor / (sides * sides), 0.95 * form.error):
+        if height > max(0.2, oval.minor / (sides * sides), 0.95 * form.error):
             first, outer = atan2(ripples[sides].y, ripples[sides].x), 1 + M_PI * M_PI / (3 * sides * sides)
             for index in range(sides):
                 angle = (first + 2 * M_PI * index) / sides

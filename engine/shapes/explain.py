@@ -161,11 +161,9 @@ def _is_plausible(form: Form) -> bool:
     side = form.perimeter / form.count
     if form.support < (0.72 if form.count <= 6 else 0.9) or side < 7 + 0.4 * _doubtful_corners(form):
         return False
-    on_frame = 0.0
+    on_frame, inferred = 0.0, 0
     for index in range(form.count):
         on_frame += distance(form.corners[index], corner(form, index + 1)) * (form.frame_sides >> index & 1)
-    inferred = 0
-    for index in range(form.count):
         inferred += form.inferred_corners >> index & 1
     if inferred > (1 if form.cut or form.count == 3 else 2):
         return False
@@ -176,7 +174,8 @@ def _is_plausible(form: Form) -> bool:
 
 def _doubtful_corners(form: Form) -> int:
     """Enough corners will fit any blot, so each asks for more pixels. Past six, an exact fit is excused."""
-    return min(form.count or 4, 6 if form.error < 0.17 else form.count or 4)
+    corners = form.count or 4
+    return min(corners, 6) if form.error < 0.17 else corners
 
 
 def _is_crisp(trail: Trail, form: Form) -> bool:
@@ -203,10 +202,10 @@ def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> int:
 
 def _touches_frame(frame: Frame, trail: Trail) -> bool:
     """A rounded shape near the edge is whole, even if its sides would meet beyond it."""
-    touching = 0
-    for index in range(trail.count):
-        touching += one_if(is_on_frame(frame, trail.points[index]))
-    return touching > 0
+    for index in range(trail.count):  # noqa: SIM110
+        if is_on_frame(frame, trail.points[index]):
+            return True
+    return False
 
 
 def _is_surrounded(frame: Frame, form: Form) -> bool:

@@ -5,12 +5,14 @@
 
 import cython
 import numpy as np
+from cython.cimports.cpython.buffer import PyBUF_STRIDED_RO, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.foveal.engine.shapes.records import Colour, Plane, colour_of
 
 from ..errors import FovealError
 from ..picture import Picture, Pixels, Yuv
 
 MAX_SIDE = 32768
+BYTE = np.dtype(np.uint8)
 GAINS: dict[tuple[bool, bool], list[int]] = {}
 
 
@@ -21,15 +23,13 @@ class Frame:
         if isinstance(picture, Yuv):
             _check_planes(picture)
             self.planar = True
-            self.planes[0], self.planes[1], self.planes[2] = (
-                _plane(picture.y),
-                _plane(picture.u),
-                _plane(picture.v),
-            )
+            self.planes[0] = _plane(picture.y)
+            self.planes[1], self.planes[2] = _plane(picture.u), _plane(picture.v)
             self.luma_floor = 0 if picture.full_range else 16
             self.luma_gain, self.blue_gain, self.red_gain = _gains(picture)
         else:
-            first = _plane(_first_channel(picture))
+            _check_image(picture)
+            first = _plane(picture)
             self.channel = picture.strides[2] if picture.shape[2:] == (3,) else 0
             for index in range(3):
                 self.planes[index] = first
@@ -39,8 +39,6 @@ class Frame:
         if seen is not None:
             self.record, self.seen = seen, _plane(seen)
         self.coarsen(1)
-        if max(self.width, self.height) > MAX_SIDE:
-            raise FovealError(f"The picture is {self.width}×{self.height}; the limit is {MAX_SIDE} a side.")
 
     def coarsen(self, scale: int) -> None:
         """From now on, a block of `scale` pixels each way is read as one."""
@@ -50,9 +48,16 @@ class Frame:
 
 
 def _plane(array: Pixels) -> Plane:
-    view = cython.declare(cython.const[cython.uchar][:, :], array)
-    origin = cython.cast(cython.p_uchar, cython.address(view[0, 0])) if array.size else cython.NULL
-    return Plane(origin, view.strides[1], view.strides[0], view.shape[1], view.shape[0])
+    """The first channel. A typed memoryview would take several times as long to make."""
+    view = cython.declare(Py_buffer)
+    height, width = array.shape[:2]
+    if max(width, height) > MAX_SIDE:
+        raise FovealError(f"The picture is {width}×{height}; the limit is {MAX_SIDE} a side.")
+    PyObject_GetBuffer(array, cython.address(view), PyBUF_STRIDED_RO)
+    origin = cython.cast(cython.p_uchar, view.buf)
+    plane = Plane(origin, view.strides[1], view.strides[0], width, height)
+    PyBuffer_Release(cython.address(view))
+    return plane
 
 
 def _gains(picture: Yuv) -> list[int]:
@@ -63,21 +68,18 @@ def _gains(picture: Yuv) -> list[int]:
     return GAINS[key]
 
 
-def _first_channel(image: Pixels) -> Pixels:
+def _check_image(image: Pixels) -> None:
     if not isinstance(image, np.ndarray):
         raise FovealError(f"A picture must be a uint8 array, not {type(image).__name__}.")
-    if image.dtype != np.uint8:
+    if image.dtype != BYTE:
         raise FovealError(f"A picture must be a uint8 array, not {image.dtype}.")
-    if image.ndim == 2:
-        return image
-    if image.shape[2:] in ((1,), (3,)):
-        return image[..., 0]
-    raise FovealError(f"A picture must be grey or BGR, not an array of shape {image.shape}.")
+    if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)):
+        raise FovealError(f"A picture must be grey or BGR, not an array of shape {image.shape}.")
 
 
 def _check_planes(picture: Yuv) -> None:
     planes = picture.y, picture.u, picture.v
-    if not all(isinstance(p, np.ndarray) and p.ndim == 2 and p.dtype == np.uint8 for p in planes):
+    if not all(isinstance(p, np.ndarray) and p.ndim == 2 and p.dtype == BYTE for p in planes):
         raise FovealError("The planes of a YUV picture must be two-dimensional uint8 arrays.")
     for axis in (0, 1):
         if 2 * min(picture.u.shape[axis], picture.v.shape[axis]) < picture.y.shape[axis]:

@@ -34,10 +34,12 @@ from cython.cimports.foveal.engine.shapes.records import (
 from cython.cimports.foveal.engine.shapes.survey import Survey
 from cython.cimports.libc.math import sqrt
 
+LONGEST_HOP = cython.declare(cython.double, 128)
+
 
 def leap(survey: Survey, walker: Walker, trail: Trail) -> None:
     """Extends the line from the walker's anchor in lengthening hops, while the pixels bear it out."""
-    run, longest = distance(walker.anchor, walker.here), 128.0
+    run, longest = distance(walker.anchor, walker.here), LONGEST_HOP
     along, baseline = heading(walker.anchor, walker.here), run
     depth = 0.9 + 0.5 * trail.width
     while trail.count < MAX_POINTS and longest >= 6 and may_go_on(walker):
@@ -46,8 +48,9 @@ def leap(survey: Survey, walker: Walker, trail: Trail) -> None:
         passes_home = one_if(
             abs(cross(along, home)) < 2 + trail.width and -1 < dot(along, home) < hop.length + 2
         )
-        following = _plan(run + hop.length, longest, along, depth)
-        _foresee(survey.frame, moved(here, along, hop.length), cython.address(following), walker.hand)
+        if longest == LONGEST_HOP:  # after a failure, the rows have been fetched already
+            following = _plan(run + hop.length, longest, along, depth)
+            _foresee(survey.frame, moved(here, along, hop.length), cython.address(following), walker.hand)
         if passes_home or not _hop(survey.frame, walker, cython.address(hop), trail.width):
             longest = 0.5 * hop.length
             continue

@@ -1,7 +1,6 @@
 from foveal.engine.shapes.records cimport Line, Piece, Pieces, Point, Trail
 
 cdef Line fit_line(Trail* trail, int first, int last, int samples) noexcept nogil
-cdef Point onto(Line line, Point place) noexcept nogil
 cdef int margin(Trail* trail, Piece* piece) noexcept nogil
 cdef void fit(Trail* trail, Piece* piece, int samples) noexcept nogil
 cdef bint split(Trail* trail, double tolerance, Pieces* pieces) noexcept nogil

@@ -47,10 +47,6 @@ def fit_line(trail: Trail, first: int, last: int, samples: int) -> Line:
     return Line(point(origin.x + x, origin.y + y), along, misfit(trail, greater - 2 * spread))
 
 
-def onto(line: Line, place: Point) -> Point:
-    return moved(line.centre, line.along, dot(minus(place, line.centre), line.along))
-
-
 def margin(trail: Trail, piece: Piece) -> int:
     """How many points at each end are rounded off by blur."""
     points = piece.last - piece.first
@@ -71,7 +67,10 @@ def fit(trail: Trail, piece: Piece, samples: int) -> None:
 
 
 def split(trail: Trail, tolerance: float, pieces: Pieces) -> bool:
-    """Cuts at the farthest point from each chord until all are within `tolerance`. False if too many."""
+    """Cuts at the farthest point from each chord until all are within `tolerance`. False if too many.
+
+    The points are repeated after the last, for the pieces that pass it.
+    """
     pieces.count = 0
     memcpy(trail.points + trail.count, trail.points, trail.count * cython.sizeof(Point))
     if not trail.closed:
@@ -139,7 +138,10 @@ def _is_bowed(trail: Trail, a: Piece, b: Piece, angle: float) -> bool:
 
 
 def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
-    """How badly two pieces fit one side, where 1 is the limit. A side may be bowed, but not kinked."""
+    """How badly two pieces fit one side, where 1 is the limit. A side may be bowed, but not kinked.
+
+    One that bulges by a fiftieth of its length turns through 0.16 radians, so less than that is no corner.
+    """
     joined = cython.declare(Piece)
     angle = turn(a.line.along, b.line.along)
     if (
@@ -148,13 +150,16 @@ def _strain(trail: Trail, a: Piece, b: Piece, slack: float) -> float:
         or (a.last - b.first) % trail.count
     ):
         return 9
+    length = a.length + b.length
+    if 0.15 * abs(angle) * a.length * b.length > length * max(0.45 * slack, 0.011 * min(slack, 2.0) * length):
+        return 9  # the corner stands so far off their chord that no fit is needed
     span(trail, a, b, cython.address(joined))
     rough = max(a.line.error, b.line.error, 0.06)
     strain = joined.line.error / max(
         0.26, 1.2 * min(rough, 0.3), min(slack - 1, 1.0) * 0.021 * joined.length, 0.45 * (slack - 1)
     )
     bow = joined.line.error / (0.011 * joined.length + 1e-9)
-    if strain > 1 > bow and (abs(angle) < 0.12 or _is_bowed(trail, a, b, angle)):
+    if strain > 1 > bow and (abs(angle) < 0.16 or _is_bowed(trail, a, b, angle)):
         return 0.5 + 0.5 * bow
     return strain
 

@@ -11,6 +11,7 @@ cdef bint _alike(Colour ground, Colour colour, Colour tone) noexcept nogil
 cdef bint _is_lost_tip(Pieces* pieces, int first, int run) noexcept nogil
 cdef bint _is_dented(Pieces* pieces, int first, int corners) noexcept nogil
 cdef bint _in_line(Piece* a, Piece* b) noexcept nogil
+cdef Point _onto(Line line, Point place) noexcept nogil
 cdef void _bridge(Trail* trail, Pieces* pieces) noexcept nogil
 cdef void _add(Form* form, Point place, bint inferred) noexcept nogil
 cdef bint _add_corners(Trail* trail, Piece* a, Piece* b, Form* form) noexcept nogil

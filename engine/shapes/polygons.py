@@ -5,7 +5,7 @@
 import cython
 from cython.cimports.foveal.engine.shapes.forms import is_simple, measure, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
-from cython.cimports.foveal.engine.shapes.pieces import bend, fit, onto, remove
+from cython.cimports.foveal.engine.shapes.pieces import bend, fit, remove
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_SIDES,
     Colour,
@@ -114,10 +114,9 @@ def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
             run = 1
             while foreign[(index + run) % pieces.count]:
                 run += 1
-            for step in range(
-                run if _is_dented(pieces, index, run - 1) or _is_lost_tip(pieces, index, run) else 0
-            ):
-                pieces.at[(index + step) % pieces.count].length = 0
+            if _is_dented(pieces, index, run - 1) or _is_lost_tip(pieces, index, run):
+                for step in range(run):
+                    pieces.at[(index + step) % pieces.count].length = 0
 
 
 def _alike(ground: Colour, colour: Colour, tone: Colour) -> bool:
@@ -135,12 +134,8 @@ def _is_lost_tip(pieces: Pieces, first: int, run: int) -> bool:
 
 def _is_dented(pieces: Pieces, first: int, corners: int) -> bool:
     for index in range(first, first + corners):
-        if (
-            cross(
-                pieces.at[index % pieces.count].line.along, pieces.at[(index + 1) % pieces.count].line.along
-            )
-            < -0.3
-        ):
+        before, after = pieces.at[index % pieces.count].line, pieces.at[(index + 1) % pieces.count].line
+        if cross(before.along, after.along) < -0.3:
             return True
     return False
 
@@ -156,6 +151,10 @@ def _in_line(a: Piece, b: Piece) -> bool:
     return max(abs(cross(along, minus(a.end, a.start))), abs(cross(along, minus(b.start, a.start)))) < allowed
 
 
+def _onto(line: Line, place: Point) -> Point:
+    return moved(line.centre, line.along, dot(minus(place, line.centre), line.along))
+
+
 def _bridge(trail: Trail, pieces: Pieces) -> None:
     """Makes one side of pieces that lie in line on each side of a gap."""
     index = 0
@@ -168,7 +167,7 @@ def _bridge(trail: Trail, pieces: Pieces) -> None:
         share = b.seen / (a.seen + b.seen)
         along = heading(a.line.centre, b.line.centre)
         a.line = Line(between(a.line.centre, b.line.centre, share), along, max(a.line.error, b.line.error))
-        a.start, a.end, a.last = onto(a.line, a.start), onto(a.line, b.end), b.last
+        a.start, a.end, a.last = _onto(a.line, a.start), _onto(a.line, b.end), b.last
         a.length, a.seen = distance(a.start, a.end), a.seen + b.seen
         remove(pieces, after)
 
@@ -186,8 +185,6 @@ def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
     on, back = dot(minus(place, a.end), a.line.along), dot(minus(b.start, place), b.line.along)
     gap = distance(a.end, b.start)
     blunt = 2.5 + trail.width + 3 * max(a.line.error + b.line.error - 0.6, 0.0)
-    if (a.last - b.first) % trail.count == 0:
-        blunt += _leapt(trail, b.first)
     if min(on + 0.4 * a.length, back + 0.4 * b.length) > 0:
         if gap < blunt and max(on, back) < 5 * blunt and max(on, back) < min(a.length, b.length):
             _add(form, place, False)
@@ -199,6 +196,9 @@ def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
             return True
     if gap < 2 or gap > 0.5 * min(a.length, b.length) or gap > 3 * blunt:
         return False
+    if (a.last - b.first) % trail.count == 0 and max(abs(on), abs(back)) < blunt + _leapt(trail, b.first):
+        _add(form, place, False)
+        return True
     _add(form, a.end, False)
     _add(form, b.start, False)
     form.support += 0.7 * gap
@@ -211,7 +211,7 @@ def _leapt(trail: Trail, index: int) -> float:
     farthest = max(
         distance(here, trail.points[index + 1]), distance(here, trail.points[index + trail.count - 1])
     )
-    return min(farthest, 12.0) if farthest > 3 else 0.0
+    return farthest if farthest > 3 else 0.0
 
 
 def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
@@ -230,11 +230,9 @@ def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
 def _kink(a: Piece, b: Piece) -> float:
     """How far a curve through a corner would stray from its sides, against how far the trail does."""
     angle = abs(turn(a.line.along, b.line.along))
-    return (
-        99
-        if angle > 1.1
-        else 0.037 * angle * sqrt(a.length * b.length) / max(a.line.error, b.line.error, 0.05)
-    )
+    if angle > 1.1:
+        return 99
+    return 0.037 * angle * sqrt(a.length * b.length) / max(a.line.error, b.line.error, 0.05)
 
 
 def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:

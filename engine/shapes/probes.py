@@ -131,14 +131,15 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
         return line
     probes = min(whole(2 + length / 8), whole(5 if search else 8))
     usable = max(length - 2 * (1.5 + form.width), 0.4 * length) * 0.94
-    count = 0
-    for number in range(probes if search else 0):
+    count, reach = 0, reach_of(form, search)
+    rows = reach if abs(line.along.x) > abs(line.along.y) else 0  # a probe is a column, or a row
+    for number in range(probes):
         place = moved(line.centre, line.along, usable * (number / (probes - 1.0) - 0.5))
-        expect_about(frame, whole(place.x), whole(place.y), 3)
+        expect_about(frame, nearest(place.x), nearest(place.y), rows)
     for number in range(probes):
         along = usable * (number / (probes - 1.0) - 0.5)
         crossings[count] = probe(
-            frame, form, moved(line.centre, line.along, along), outward(line.along), reach_of(form, search)
+            frame, form, moved(line.centre, line.along, along), outward(line.along), reach
         )
         if _is_edge(form, crossings[count]):
             offsets[count], places[count] = crossings[count].offset, along

@@ -62,6 +62,7 @@ ctypedef struct Seed:
     Colour tone  # the region is the pixels within `radius` of this colour
     double radius
     Colour other  # across the edge
+    bint alone  # a clear edge, on a row that is plain up to here
     double contrast
     int within  # as in a Crack
     int beyond
@@ -92,6 +93,7 @@ ctypedef struct Trail:
     double contrast
     Colour tone
     Colour other  # across the edge, at the seed
+    bint alone  # as its seed is
     bint jagged  # drawn without anti-aliasing, so that its sides are staircases
     int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
     Crack cracks[MAX_POINTS]  # as walked: most walks come to nothing, and never need points

@@ -4,6 +4,8 @@
 
 import cython
 import numpy as np
+from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
+from cython.cimports.foveal.engine.shapes.colours import colour_name
 from cython.cimports.foveal.engine.shapes.forms import breadth
 from cython.cimports.foveal.engine.shapes.records import MAX_SIDES, Form, Point
 from cython.cimports.foveal.engine.shapes.search import Search
@@ -11,41 +13,49 @@ from cython.cimports.libc.math import M_PI, atan2
 
 from ..areas import is_masked, zones_at
 from ..settings import Areas, ShapeSettings
-from .colours import colour_name
 from .values import Ellipse, Polygon, Shape, Shapes
+
+COORDINATE = np.dtype(np.float64)
 
 
 def report(search: Search, settings: ShapeSettings, areas: Areas) -> Shapes:
     """The forms of a finished search that the user wants, numbered from 1."""
-    shapes = Shapes([], [], search.frame.reads, search.cut_short)
-    count = 0
+    polygons: list[Polygon] = []
+    ellipses: list[Ellipse] = []
+    min_size = settings.min_size
     for index in range(search.forms.count):
         form = cython.address(search.forms.at[index])
-        shape = shape_of(form, settings.min_size, areas)
+        shape = shape_of(form, min_size, areas)
         if shape is not None:
-            count += 1
-            shape.id = str(count)
-            shapes.add(shape)
-    return shapes
+            (polygons if form.count else ellipses).append(shape)
+            shape.id = f"{len(polygons) + len(ellipses)}"
+    return Shapes(polygons, ellipses, search.frame.reads, search.cut_short)
 
 
 def shape_of(form: Form, min_size: float, areas: Areas) -> Shape | None:
-    """None if the form is too small or is masked."""
+    """None if the form is too small or is masked. The caller sets the id.
+
+    Every field is set here, since a dataclass's own `__init__` would take longer than all the rest.
+    """
     shape: Shape
     if breadth(form) < min_size or (areas.masks and is_masked(areas, form.centre.x, form.centre.y)):
         return None
     if form.count:
-        packed = cython.cast(cython.p_char, form.corners)[: form.count * cython.sizeof(Point)]
-        vertices = np.ndarray((form.count, 2), np.float64, bytearray(packed))
-        shape = Polygon(vertices, _indices(form.inferred_corners), _indices(form.inferred_sides))
+        corners = PyByteArray_FromStringAndSize(
+            cython.cast(cython.p_char, form.corners), form.count * cython.sizeof(Point)
+        )
+        shape = object.__new__(Polygon)
+        shape.vertices = np.ndarray((form.count, 2), COORDINATE, corners)
+        shape.inferred_corners = _indices(form.inferred_corners)
+        shape.inferred_sides = _indices(form.inferred_sides)
     else:
         oval = form.oval
-        angle = (atan2(oval.along.y, oval.along.x) * 180 / M_PI + 180) % 180
-        shape = Ellipse((oval.centre.x, oval.centre.y), (oval.major, oval.minor), angle)
-    shape.colour = colour_name(form.colour.luma, form.colour.blue, form.colour.red)
-    shape.support, shape.cut, shape.stroke = form.support, form.cut, form.stroke
-    if areas.zones:
-        shape.zones = zones_at(areas, form.centre.x, form.centre.y)
+        shape = object.__new__(Ellipse)
+        shape.centre, shape.axes = (oval.centre.x, oval.centre.y), (oval.major, oval.minor)
+        shape.angle = (atan2(oval.along.y, oval.along.x) * 180 / M_PI + 180) % 180
+    shape.colour, shape.support = colour_name(form.colour), form.support
+    shape.cut, shape.stroke = form.cut, form.stroke
+    shape.zones = zones_at(areas, form.centre.x, form.centre.y) if areas.zones else ()
     return shape
 
 

@@ -30,7 +30,9 @@ from ..picture import Picture, Pixels
 # The work limit, in reads: about what Canny's time would buy, and twice what a busy street takes.
 WORK = 120_000
 WORK_A_PIXEL = 0.35
-WORK_A_TRAIL = cython.declare(cython.int, 150)  # fitting takes as long as this many reads
+WORK_A_TRAIL = cython.declare(
+    cython.int, 150
+)  # fitting takes as long as this many reads, and one more for each point
 
 
 class Search:
@@ -94,7 +96,7 @@ def scan(search: Search, row: int, left: int, right: int) -> None:
     x, y = (max(left, 0) & -spacing) + start.x, start.y
     right = min(right, search.frame.width)
     least = whole(search.survey.least * search.survey.least)
-    rates = cython.declare(cython.double[2], [0.65, 0.125])
+    rates = cython.declare(cython.double[2], [0.65, 0.125])  # `busy` falls quickly, and rises slowly
     busy = 0.0
     while x + spacing < right and not search.cut_short:
         count, last = 0, read(search.frame, x, y)
@@ -121,37 +123,34 @@ def scan(search: Search, row: int, left: int, right: int) -> None:
 
 
 def _pursue(search: Search, edge: Step, y: int, way: int) -> None:
+    """Walks each side of an edge that deserves it. `way` counts the bands crossed to reach it, rightwards."""
     seeds = cython.declare(Seed[2])
     if search.frame.reads > search.limit or search.forms.count == MAX_FORMS:
         search.cut_short = True
         return
     sides = conjecture(search.survey, edge, y, cython.address(seeds[0]), cython.address(seeds[1]))
     for side in range(1, -1, -1):
-        if not sides >> side & 1:
+        if not (sides >> side & 1 and trace(search.survey, cython.address(seeds[side]), search.trail)):
             continue
-        if not trace(search.survey, cython.address(seeds[side]), search.trail):
-            continue
-        search.limit -= WORK_A_TRAIL
+        search.limit -= WORK_A_TRAIL + search.trail.count
         settled = explain(search.frame, search.trail, search.spare, search.forms)
         if settled:
             _mark_explained(search.survey, search.trail, settled)
         if settled == 2:
             break
-    if seeds[0].contrast > 85 and -3 < way < 3:
-        for side in range(2):
-            step = 2 * side - 1
-            if seeds[side].narrow and way * step >= 0 and 3 <= seeds[side].x < search.frame.width - 4:
-                start = seeds[side].x + 2 * (side - 1)
-                other = sharpest(
-                    search.frame,
-                    y,
-                    start,
-                    start + 2,
-                    read(search.frame, start, y),
-                    read(search.frame, start + 2, y),
-                )
-                other.busy = edge.busy
-                _pursue(search, other, y, way + step)
+    for side in range(2 if seeds[0].contrast > 85 and -3 < way < 3 else 0):
+        if seeds[side].narrow and way * (2 * side - 1) >= 0:
+            _cross_band(search, cython.address(seeds[side]), edge.busy, way)
+
+
+def _cross_band(search: Search, seed: Seed, busy: float, way: int) -> None:
+    """Pursues the far edge of a band so narrow that the lattice may have stepped over it."""
+    if not 3 <= seed.x < search.frame.width - 4:
+        return
+    x, y = seed.x - 1 - seed.outward, seed.y
+    edge = sharpest(search.frame, y, x, x + 2, read(search.frame, x, y), read(search.frame, x + 2, y))
+    edge.busy = busy
+    _pursue(search, edge, y, way - seed.outward)
 
 
 def _mark_explained(survey: Survey, trail: Trail, sides: int) -> None:

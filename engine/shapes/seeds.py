@@ -55,6 +55,7 @@ def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> i
         return 0
     left.contrast = right.contrast = contrast(left.tone, right.tone)
     left.other, right.other = right.tone, left.tone
+    left.alone = right.alone = edge.busy < 4 and left.contrast > 60
     left.radius = right.radius = 0.42 * left.contrast
     # Right sides alone meet every shape twice, from within and from without. Only a strong edge gets both.
     is_strong = one_if(left.contrast > 200 + 2.6 * edge.busy or _is_fine(left, right))
@@ -91,8 +92,7 @@ def _is_fine(left: Seed, right: Seed) -> bool:
 def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
     """The sides on which the edge is borne out nearby. The more it stands out, the less is asked of it."""
     normal = _normal(frame, edge, left, right)
-    is_alone = one_if(edge.busy < 2.5 and left.contrast > 60)  # a clear edge on a plain ground
-    if normal.x < (0.1 if is_alone else 0.4):
+    if normal.x < (0.1 if left.alone else 0.4):
         return 0  # nearly level: most shapes have steeper sides to be found by
     spread = left.contrast / contrast(edge.left, edge.right)
     left.width = right.width = max(1.0, spread * normal.x)
@@ -102,7 +102,9 @@ def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
     line = Line(middle, point(-normal.y, normal.x), 0)
     if normal.x < 0.4 and not (_is_plateau(frame, line, left) and _is_plateau(frame, line, right)):
         return 0
-    if left.contrast > 100 + 6.5 * edge.busy or (is_alone and spread < 1.02):  # or a staircase, of any slope
+    if left.contrast > 100 + 6.5 * edge.busy or (
+        left.alone and spread < 1.02
+    ):  # or a staircase, of any slope
         return _roomy_sides(frame, line, left, right)
     sides = _holding(frame, line, -1, left, right)
     if left.contrast > 50 + 3.9 * edge.busy:

@@ -4,7 +4,7 @@
 
 Round corners and curves the walk goes pixel by pixel. Once it has gone straight, it conjectures that the
 edge goes on, and leaps. It earns credit on straight, sharp edges and spends it on wobbles and fading
-ones, so texture is left after a few steps.
+ones, so texture is left after a few steps. A lone border between two flat colours is forgiven.
 """
 
 import cython
@@ -41,7 +41,7 @@ def trace(survey: Survey, seed: Seed, trail: Trail) -> bool:
     ahead = cython.declare(Walker)
     back = cython.declare(Walker)
     trail.count, trail.width, trail.tone, trail.contrast = 0, seed.width, seed.tone, seed.contrast
-    trail.other = seed.other
+    trail.other, trail.alone = seed.other, seed.alone
     _start(seed, 1, cython.address(ahead))
     trail.closed = _follow(survey, cython.address(ahead), trail)
     note(survey, seed.x - one_if(seed.outward < 0), seed.y, one_if(seed.outward < 0), seed.radius)
@@ -96,14 +96,14 @@ def _start(seed: Seed, hand: int, walker: Walker) -> None:
 
 def _follow(survey: Survey, walker: Walker, trail: Trail) -> bool:
     """Adds cracks until the walk is given up or, giving True, is back at its start."""
-    steps = whole(6 + 1.0 * max(trail.width - 2, 0))
+    steps = whole(6 + max(trail.width - 2, 0))
     expect_about(survey.frame, walker.at.x, walker.at.y, 7)
     while trail.count + steps < MAX_POINTS and may_go_on(walker):
         _creep(survey.frame, walker, trail, steps)
         if _take_stock(survey, walker, trail, steps):
             return True
         _review(walker, steps, trail.width)
-        if walker.credit <= 0 and _is_clean(survey.frame, trail, walker.length):
+        if walker.credit <= 0 and trail.alone and _is_clean(survey.frame, trail, walker.length):
             walker.credit = 1.5
         if walker.straight >= 2:
             leap(survey, walker, trail)

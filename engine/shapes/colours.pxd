@@ -1,0 +1,3 @@
+from foveal.engine.shapes.records cimport Colour
+
+cdef str colour_name(Colour colour)
