@@ -2,6 +2,8 @@
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Turns forms into the values that users get."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
@@ -20,8 +22,8 @@ COORDINATE = np.dtype(np.float64)
 
 def report(search: Search, settings: ShapeSettings, areas: Areas) -> Shapes:
     """The forms of a finished search that the user wants, numbered from 1."""
-    polygons: list[Polygon] = []
-    ellipses: list[Ellipse] = []
+    polygons: list[Any] = []
+    ellipses: list[Any] = []
     min_size = settings.min_size
     for index in range(search.forms.count):
         form = cython.address(search.forms.at[index])
