@@ -103,7 +103,8 @@ def _other_choices(poses: FaceSet, front_end: FrontEnd, stills: Sequence[list[Lo
     choices = (poses.other_choice(front_end, seed) for seed in range(CHOICES))
     scores = [one.score(labelled(taught(front_end, one.examples(front_end)), stills)) for one in choices]
     right, wrong = (np.array([score[key] for score in scores]) for key in ("right", "wrong"))
-    return [f"`{front_end.name}`", right.mean(), right.min(), wrong.mean(), at_most(wrong.max(), 0.01)]
+    worst = at_most(wrong.max(), {"neural": 0.003, "classic": 0.01}[front_end.name])
+    return [f"`{front_end.name}`", right.mean(), right.min(), wrong.mean(), worst]
 
 
 def _answers(faces: FaceSet, found: Sequence[list[Record]]) -> Iterator[tuple[bool, float, bool]]:

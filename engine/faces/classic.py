@@ -60,7 +60,7 @@ class ClassicFrontEnd:
         peers = len(cohort) - np.searchsorted(cohort, usual)
         trust = peers / (peers + 3)
         strangers = np.maximum((3 * usual + float(cohort.sum())) / (len(cohort) + 3), usual - 0.02 * trust)
-        spread = 0.076 - 0.029 * trust + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
+        spread = 0.085 - 0.035 * trust + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
         above = np.maximum(likeness - strangers, 0) / spread
         below = np.maximum(strangers + 0.4 * both - likeness, 0) / 0.13
         return np.asarray((above * above - below * below) / 2 + np.log(spread / 0.13), np.float32)

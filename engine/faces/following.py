@@ -99,9 +99,8 @@ class Follower:
             lead = Lead(*track.seek(picture, time))
             track.stirred |= lead.match < UNCHANGED
             fresh = time - track.detected < (0.25 if lead.match < UNCHANGED else 1.0)
-            fresh &= not (
-                track.stirred and self._crowded(lead.box, track, time)
-            )  # a patch may cling to the other
+            # Where faces meet, a patch may cling to the other one.
+            fresh &= not (track.stirred and self._crowded(lead.box, track, time))
             if (
                 track.visible
                 and lead.match >= SAME

@@ -111,10 +111,12 @@ class Gallery:
         for person, odds in means:
             best = found.get(person) or Match(FLOOR, next(k for k in self._standing[person] if k != face))
             found[person] = best._replace(odds=max(odds, best.odds))
-        # A stranger who is looked at often enough is caught, once, posed and lit just as in a photo.
-        luck = self._front_end.luck * math.log(min(look.tries, MOST_TRIES))
         ranked = sorted(found.items(), key=lambda item: -item[1].odds)[:RIVALS]
-        return {person: match._replace(odds=match.odds - luck) for person, match in ranked}
+        return {person: match._replace(odds=match.odds - self._luck(look)) for person, match in ranked}
+
+    def _luck(self, look: Look) -> float:
+        """A stranger who is looked at often enough is caught, once, posed and lit just as in a photo."""
+        return self._front_end.luck * math.log(min(look.tries, MOST_TRIES))
 
     def best_odds(self, look: Look) -> float:
         """Roughly, how much it resembles anybody."""
@@ -126,7 +128,7 @@ class Gallery:
         if self._refusals:
             for other, odds in self._refused.best(self._refused.odds(look, face, self.cohort(look)), 2, 32):
                 for person in sorted(self._refusals[other]):
-                    found.setdefault(person, Match(odds, other))
+                    found.setdefault(person, Match(odds - self._luck(look), other))
         return found
 
     def is_false(self, look: Look) -> bool:

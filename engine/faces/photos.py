@@ -68,9 +68,8 @@ def _only_face(front_end: FrontEnd, photo: Pixels) -> Detection:
     if not faces:
         raise NoFaceError("no face found")
     best = max(face.score for face in faces)
-    faces = [
-        face for face in faces if face.score > best - 0.12
-    ]  # beside a sure face, a doubtful one is a fold or a shadow
+    # Beside a sure face, a doubtful one is a fold or a shadow.
+    faces = [face for face in faces if face.score > best - 0.12]
     if len(faces) > 1:
         raise SeveralFacesError([inside(face.box, size_of(photo)) for face in faces])
     return faces[0]

@@ -59,24 +59,23 @@ def learn_weights(snapshot: Snapshot) -> Learned:
         return Learned(fallback, 0.0, 0.0)
 
     folds = [dict(list(answers.items())[start::FOLDS]) for start in range(FOLDS)]
-    present = _losses(model, model.shifts, folds)
-    priors = _losses(model, {}, folds)
+    present, priors = _judged(model, model.shifts, folds), _judged(model, {}, folds)
     questions = [ask(model, fold) for fold in folds]
-    losses = []
+    trials = []
     for index, fold in enumerate(folds):
         others = [question for part in (*questions[:index], *questions[index + 1 :]) for question in part]
-        losses.append(_losses(model, fit(others, model), [fold]))
-    learned = np.concatenate(losses)
+        trials.append(_judged(model, fit(others, model), [fold]))
+    learned = np.concatenate(trials)
 
     gains = priors - learned
-    if gains.mean() <= gains.std() / np.sqrt(len(gains)) + 1e-4:
-        return Learned(fallback, float(priors.mean()), float(learned.mean()))
+    if (gains.mean(axis=0) <= gains.std(axis=0) / np.sqrt(len(gains)) + 1e-4).any():
+        return Learned(fallback, float(priors[:, 0].mean()), float(learned[:, 0].mean()))
     before, after = priors, learned
     if taught and not outdated:
         blobs = [blob for fold in folds for blob in fold]
         new = np.array([_lesson(blob, snapshot.labels[blob]) not in taught for blob in blobs])
         before, after = (present[new], learned[new]) if new.any() else (learned, learned)
-    scores = float(before.mean()), float(after.mean())
+    scores = float(before[:, 0].mean()), float(after[:, 0].mean())
     if scores[1] >= scores[0]:
         return Learned(None, *scores)
     used = [_lesson(blob, snapshot.labels[blob]) for blob in answers]
@@ -148,26 +147,33 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
     return answers
 
 
-def _losses(model: Model, shifts: dict[Key, float], folds: list[Answers]) -> Floats:
-    """Of the whole network's answers, so that weights which make it echo itself are found out.
+def _judged(model: Model, shifts: dict[Key, float], folds: list[Answers]) -> Floats:
+    """Two errors a blob, of the whole network, so that weights which make it echo itself are found out.
 
-    Caution is left out: it is there for strangers, whom the labels do not show.
+    The log-loss tells whether the fit is true. It leaves out caution, which is for strangers whom the labels
+    do not show. The belief that misses the label tells whether anything is still gained with caution.
     """
+    model.set_shifts(shifts)
     place = caution_key(model.rules)
-    model.set_shifts({key: shift for key, shift in shifts.items() if key != place})
-    losses = []
+    bare = np.zeros(len(model.people))
+    bare[0] = -shifts.get(place, 0.0) if place else 0.0
+    errors = []
     for fold in folds:
         with _hidden(model, list(fold)):
-            losses += [_loss(model, model.graph.nodes[blob], answers) for blob, answers in fold.items()]
-    return np.array(losses)
+            errors += [
+                _errors(model, model.graph.nodes[blob], answers, bare) for blob, answers in fold.items()
+            ]
+    return np.array(errors)
 
 
-def _loss(model: Model, node: Node, answers: list[Answer]) -> float:
+def _errors(model: Model, node: Node, answers: list[Answer], bare: Floats) -> Floats:
     of_links = np.log(model.solver.marginal(node.index) + 1e-300) - _scores(node.terms)
-    each = [
-        answer_losses(of_links + _scores(_terms(model, node, a)), a.right, a.possible)[0] for a in answers
-    ]
-    return float(np.average(each, weights=[answer.importance for answer in answers]))
+    errors = []
+    for answer in answers:
+        scores = of_links + _scores(_terms(model, node, answer))
+        losses, _ = answer_losses(np.array([scores + bare, scores]), answer.right, answer.possible)
+        errors.append((losses[0], 1 - np.exp(-losses[1])))
+    return np.asarray(np.average(errors, axis=0, weights=[answer.importance for answer in answers]))
 
 
 def _terms(model: Model, node: Node, answer: Answer) -> Terms:

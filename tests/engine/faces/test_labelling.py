@@ -8,10 +8,11 @@ import pytest
 from foveal.engine.errors import FovealError
 from foveal.engine.faces import Example, builtin_rules, labelling, recogniser
 from foveal.engine.faces.cues import clothes
+from foveal.engine.faces.looks import Look, to_memo
 from foveal.engine.faces.sighting import Sighting
 from foveal.engine.markov import Network, Rules, learn_weights
 from foveal.engine.settings import FaceSettings
-from tests.engine.faces.helpers import NoModels, World, stage
+from tests.engine.faces.helpers import NoModels, World, new_recogniser, stage
 
 NOT_ADA = frozenset({"ada"})
 
@@ -153,6 +154,17 @@ def test_a_large_folder_is_linked_among_its_neighbours(world, monkeypatch):
         linked = [atom.args[0] for atom in atoms if atom.predicate == "SimilarFace"]
         assert bool(linked) == (face in faces)
         assert all(abs(faces.index(face) - faces.index(other)) < 20 for other in linked)
+
+
+def test_with_classic_the_luckiest_of_many_views_needs_a_closer_likeness(classic):
+    recogniser, (photo, rest) = new_recogniser(classic), np.eye(2, classic.length, dtype=np.float32)
+    recogniser.teach(Example("photo", None, to_memo(classic, Look(photo, 0.7, True)), "ada"))
+    names = []
+    for likeness, tries in ((0.57, 1), (0.57, 40), (0.7, 100_000)):
+        look = Look(likeness * photo + np.sqrt(1 - likeness**2) * rest, 0.7, True, tries=tries)
+        recogniser.teach(Example("visit", None, to_memo(classic, look)))
+        names.append(recogniser.face("visit").person)
+    assert names == ["ada", None, "ada"]
 
 
 def test_each_new_person_raises_the_bar_for_earlier_faces(world):
