@@ -107,6 +107,7 @@ def test_no_array_is_read_out_of_bounds(height, width, seed, layout, kind):
         (np.zeros((9, 9, 4), np.uint8), r"\(9, 9, 4\)"),
         (np.zeros(9, np.uint8), r"\(9,\)"),
         (np.zeros((1, 40_000), np.uint8), "limit"),
+        (np.broadcast_to(np.uint8(0), (9, 2**32 + 9)), "limit"),
         (Yuv(IMAGE[..., 0], IMAGE[::4, ::4, 1], IMAGE[::4, ::4, 2]), "half the size"),
         (Yuv(IMAGE, IMAGE, IMAGE), "two-dimensional"),
     ],

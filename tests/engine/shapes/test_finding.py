@@ -1,5 +1,7 @@
 """What `find_shapes` makes of drawn scenes."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
@@ -154,6 +156,12 @@ def test_a_shape_cut_by_the_frame_is_marked(sides, centre):
 )
 def test_colour_names(bgr, name):
     assert [p.colour for p in find_polygons(picture((box(100, 70, 90, 90), bgr)))] == [name]
+
+
+def test_every_field_of_a_shape_is_set():
+    shapes = find_shapes(picture((box(30, 30, 80, 80), RED), (regular(90, (280, 180), 40), BLUE)))
+    (polygon,), (ellipse,) = asdict(shapes)["polygons"], asdict(shapes)["ellipses"]
+    assert (polygon["id"], ellipse["id"], ellipse["zones"], ellipse["stroke"]) == ("1", "2", (), False)
 
 
 def test_zones_masks_and_the_smallest_size():
