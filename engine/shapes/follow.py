@@ -7,6 +7,7 @@ from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.marks import note_between
 from cython.cimports.foveal.engine.shapes.probes import refit
 from cython.cimports.foveal.engine.shapes.records import (
+    BOTH_SIDES,
     Colour,
     Colours,
     Form,
@@ -60,8 +61,7 @@ def mark_form(survey: Survey, form: Form) -> None:
     before = form.corners[corners - 1] if form.count else station(form, 23, 24).centre
     for index in range(corners):
         here = form.corners[index] if form.count else station(form, index, 24).centre
-        for side in range(2):
-            note_between(survey, before, here, side, 0)
+        note_between(survey, before, here, BOTH_SIDES, 0)
         before = here
 
 

@@ -2,7 +2,7 @@
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Where walks have crossed the lattice, so that no border is walked more often than it deserves."""
 
-from cython.cimports.foveal.engine.shapes.records import Point, one_if, whole
+from cython.cimports.foveal.engine.shapes.records import BOTH_SIDES, Point, one_if, whole
 from cython.cimports.foveal.engine.shapes.survey import Survey, mark_at
 
 
@@ -24,7 +24,10 @@ def note_between(survey: Survey, a: Point, b: Point, side: int, radius: float) -
     last = min(whole(max(a.y, b.y)), survey.frame.height - 1)
     slope = (b.x - a.x) / (b.y - a.y) if y <= last and a.y != b.y else 0.0
     while y <= last:
-        repeats += note(survey, whole(a.x + slope * (y - a.y)), y, side, radius)
+        x = whole(a.x + slope * (y - a.y))
+        repeats += note(survey, x, y, side & 1, radius)
+        if side == BOTH_SIDES:
+            note(survey, x, y, 1, radius)
         y += spacing
     return repeats
 
@@ -33,3 +36,12 @@ def is_new(survey: Survey, x: int, y: int, side: int, radius: float) -> bool:
     """A border is worth walking again only with a much stricter idea of the region's colour."""
     mark = max(mark_at(survey, max(x - 1, 0), y, side)[0], mark_at(survey, x + 1, y, side)[0])
     return one_if(mark == 0) | one_if(radius < 0.54 * (256 - mark))
+
+
+def is_explained(survey: Survey, left: int, right: int, y: int) -> bool:
+    """Whether a shape's outline crosses this part of a lattice row, with nothing to find on either side."""
+    found, x = 0, left + 1 & -2  # only marks that are wholly within it: the next shape may start just beyond
+    while x + 1 < right:
+        found |= one_if(mark_at(survey, x, y, 0)[0] & mark_at(survey, x, y, 1)[0] == 255)
+        x += 2
+    return found

@@ -48,9 +48,10 @@ def tidy(frame: Frame, forms: Forms) -> None:
             form.support = 0
     _compact(forms)
     for index in range(forms.count):
-        if forms.at[index].fresh:
-            uncover(forms, cython.address(forms.at[index]))
-        forms.at[index].fresh = False
+        form = cython.address(forms.at[index])
+        if form.fresh:
+            uncover(forms, form)
+        form.fresh = False
 
 
 def _compact(forms: Forms) -> None:

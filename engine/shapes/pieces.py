@@ -28,8 +28,10 @@ from cython.cimports.libc.string import memcpy
 def fit_line(trail: Trail, first: int, last: int, samples: int) -> Line:
     """The total-least-squares line through about `samples` of the points."""
     origin = trail.points[first]
-    stride = 1 if last - first < samples else (last - first) // samples | 1
-    index = first + (last - first) % stride // 2
+    index, stride = first, 1
+    if last - first >= 2 * samples:
+        stride = (last - first) // samples | 1
+        index += (last - first) % stride // 2
     count = x = y = xx = xy = yy = 0.0
     while index <= last:
         p = minus(trail.points[index], origin)

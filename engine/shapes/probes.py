@@ -134,10 +134,11 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
     count, reach = 0, reach_of(form, search)
     rows = reach if abs(line.along.x) > abs(line.along.y) else 0  # a probe is a column, or a row
     for number in range(probes):
-        place = moved(line.centre, line.along, usable * (number / (probes - 1.0) - 0.5))
+        places[number] = usable * (number / (probes - 1.0) - 0.5)
+        place = moved(line.centre, line.along, places[number])
         expect_about(frame, nearest(place.x), nearest(place.y), rows)
     for number in range(probes):
-        along = usable * (number / (probes - 1.0) - 0.5)
+        along = places[number]
         crossings[count] = probe(
             frame, form, moved(line.centre, line.along, along), outward(line.along), reach
         )

@@ -17,6 +17,7 @@ cdef enum:
     GROUP = 16  # forms found one after another, which lie close together
     MAX_GROUPS = 128
     OUTSIDE = 1 << 24  # the squared contrast of anything beyond the frame
+    BOTH_SIDES = 2  # of an edge, whose left is 0 and whose right is 1
     MAX_REACH = 24  # of a probe, in pixels each way
 
 ctypedef struct Point:

@@ -7,9 +7,10 @@ from cython.cimports.foveal.engine.shapes.explain import explain
 from cython.cimports.foveal.engine.shapes.forms import enlarge
 from cython.cimports.foveal.engine.shapes.frame import Frame, expect, expect_about, read, skip_plain
 from cython.cimports.foveal.engine.shapes.gather import put
-from cython.cimports.foveal.engine.shapes.marks import note_between
+from cython.cimports.foveal.engine.shapes.marks import is_explained, note_between
 from cython.cimports.foveal.engine.shapes.nesting import tidy
 from cython.cimports.foveal.engine.shapes.records import (
+    BOTH_SIDES,
     MAX_FORMS,
     Forms,
     Seed,
@@ -111,7 +112,9 @@ def scan(search: Search, row: int, left: int, right: int) -> None:
                 plain = skip_plain(search.frame, x, y, search.survey.shift, right, least) if busy < 6 else x
                 if plain > x:
                     x, colour, busy = plain, read(search.frame, plain, y), 0.5 * busy
-            elif differs(search.survey, last, colour, before):
+            elif differs(search.survey, last, colour, before) and not is_explained(
+                search.survey, x - spacing, x, y
+            ):
                 edges[count] = sharpest(search.frame, y, x - spacing, x, last, colour)
                 edges[count].busy = before
                 if is_open(search.survey, edges[count], y):
@@ -158,5 +161,4 @@ def _mark_explained(survey: Survey, trail: Trail, sides: int) -> None:
     for index in range(trail.count):
         a, b = trail.points[index], trail.points[index + 1]
         if one_if(a.y != b.y) & (one_if(abs(a.y - b.y) > 1) | is_lattice_row(survey, nearest(a.y))):
-            for side in range(sides):
-                note_between(survey, a, b, one_if(b.y < a.y) ^ side, 0)
+            note_between(survey, a, b, BOTH_SIDES if sides == 2 else one_if(b.y < a.y), 0)

@@ -158,10 +158,10 @@ def _take_stock(survey: Survey, walker: Walker, trail: Trail, steps: int) -> boo
 
     Going where others have failed costs credit, until the walk is most of the way round.
     """
-    slope, most = 0, whole(4 * walker.at.radius * walker.at.radius)
+    slope, on_frame, most = 0, 0, whole(4 * walker.at.radius * walker.at.radius)
     for index in range(trail.count - steps, trail.count):
         at = cython.address(trail.cracks[index])
-        walker.on_frame += one_if(at.beyond == OUTSIDE)
+        on_frame += one_if(at.beyond == OUTSIDE)
         slope += min(at.beyond - at.within, most)
         if is_lattice_row(survey, at.y) & one_if(at.out_x):
             side = one_if(at.out_x < 0)
@@ -175,6 +175,7 @@ def _take_stock(survey: Survey, walker: Walker, trail: Trail, steps: int) -> boo
                 trail.count = index + 1
                 return True
     walker.slope = slope
+    walker.on_frame += on_frame
     walker.length += steps
     return False
 
