@@ -44,4 +44,4 @@ def is_explained(survey: Survey, left: int, right: int, y: int) -> bool:
     while x + 1 < right:
         found |= one_if(mark_at(survey, x, y, 0)[0] & mark_at(survey, x, y, 1)[0] == 255)
         x += 2
-    return found
+    return found > 0
