@@ -67,8 +67,8 @@ def learn_weights(snapshot: Snapshot) -> Learned:
         trials.append(_judged(model, fit(others, model), [fold]))
     learned = np.concatenate(trials)
 
-    gains = priors - learned
-    if (gains.mean(axis=0) <= gains.std(axis=0) / np.sqrt(len(gains)) + 1e-4).any():
+    gains, cautious_gains = (priors - learned).T
+    if gains.mean() <= gains.std() / np.sqrt(len(gains)) + 1e-4 or cautious_gains.mean() <= 0:
         return Learned(fallback, float(priors[:, 0].mean()), float(learned[:, 0].mean()))
     before, after = priors, learned
     if taught and not outdated:
@@ -151,7 +151,7 @@ def _judged(model: Model, shifts: dict[Key, float], folds: list[Answers]) -> Flo
     """Two errors a blob, of the whole network, so that weights which make it echo itself are found out.
 
     The log-loss tells whether the fit is true. It leaves out caution, which is for strangers whom the labels
-    do not show. The belief that misses the label tells whether anything is still gained with caution.
+    do not show. The squared error tells whether anything is still gained with caution.
     """
     model.set_shifts(shifts)
     place = caution_key(model.rules)
@@ -172,7 +172,7 @@ def _errors(model: Model, node: Node, answers: list[Answer], bare: Floats) -> Fl
     for answer in answers:
         scores = of_links + _scores(_terms(model, node, answer))
         losses, _ = answer_losses(np.array([scores + bare, scores]), answer.right, answer.possible)
-        errors.append((losses[0], 1 - np.exp(-losses[1])))
+        errors.append((losses[0], (1 - np.exp(-losses[1])) ** 2))
     return np.asarray(np.average(errors, axis=0, weights=[answer.importance for answer in answers]))
 
 
