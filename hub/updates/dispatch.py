@@ -82,6 +82,7 @@ class Dispatch(HubPart):
         now = time.monotonic()
         if now - self._turned < TURN_SECONDS:
             return
+        self._news |= self.plan.moved  # one that is to leave a bundle which it no longer runs will not report
         if self._news or self._joined:
             self._take_news()
         if self._reports and self._key != (key := self._keys.public()):

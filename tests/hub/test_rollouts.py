@@ -273,6 +273,17 @@ def test_a_restored_hub_takes_no_later_bundle_away(fleet, tmp_path):
     assert fleet.reach("done")["done"] == 2
 
 
+def test_rolling_back_what_a_later_rollout_replaced_ends_at_once(fleet):
+    fleet.add("a")
+    for size in (1, 2):
+        fleet.start(size)
+        fleet.reach("done")
+    fleet.linger()
+    fleet.rollouts.roll_back(1)
+    fleet.reach("rolled back", 1)
+    assert fleet.bundles() == {"a": 2}
+
+
 def test_removing_a_dead_camera_lets_it_finish(fleet):
     fleet.add("a", "b")
     fleet.switch_off("b")

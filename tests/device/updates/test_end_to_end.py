@@ -33,7 +33,8 @@ class Site:
         self.broker, self.start, self.folder = broker, start, folder
         self.frames, self.state = folder / "frames", folder / "camera"
         save_triangle(self.frames / "1.png", RED)
-        start("foveal-hub", "serve", "--broker", broker.url, "--port", 0, "--state", folder / "hub")
+        hub = start("foveal-hub", "serve", "--broker", broker.url, "--port", 0, "--state", folder / "hub")
+        hub.until(lambda: hub.stdout)
 
     def start_camera(self, *options, faces=False, **keys):
         pace = ("--loop", "--realtime", "--fps", 20, "--json", *(() if faces else ("--no-faces",)))
