@@ -108,9 +108,10 @@ def load_settings(kind: type[S], path: Path | None, options: dict[str, Any]) -> 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text := read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FovealError(f"{path} is not valid TOML: {error}.") from None
+        advice = " Text with a \\ in it needs 'single quotes'." if "\\" in text else ""
+        raise FovealError(f"{path} is not valid TOML: {error}.{advice}") from None
 
 
 def override(settings: S, options: dict[str, Any]) -> S:

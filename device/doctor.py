@@ -119,7 +119,7 @@ def _running_camera(folder: Path) -> list[Finding]:
     order = Checkup(begin=True)
     while lines := ask_camera(folder, order):
         found = [msgspec.json.decode(line, type=Finding) for line in lines]
-        if time.monotonic() > deadline or all(finding.minor or not finding.mend for finding in found):
+        if time.monotonic() > deadline or all(it.minor or it.final or not it.mend for it in found):
             return found
         order = Checkup()
         time.sleep(0.1)

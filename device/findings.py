@@ -10,3 +10,4 @@ class Finding(msgspec.Struct, frozen=True):
     words: str
     mend: str | None = None
     minor: bool = False
+    final: bool = False  # waiting will not mend it

@@ -65,7 +65,8 @@ class Station(Part):
             )
             return [Finding("broker", f"{self.link.address} takes messages, but none came back.", mend)]
         words = self.link.problem or f"No answer from {self.link.address}."
-        return [Finding("broker", words, "Check that it is running, and the URL, password and certificate.")]
+        mend = "Check that it is running, and the URL, password and certificate."
+        return [Finding("broker", words, mend, final=bool(self.link.problem))]
 
     def close(self) -> None:
         # A recording that has ended can wait for its events to go. A signal cannot.

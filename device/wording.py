@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .labels.roster import Roster
 
 MOST_REASONS = 5
+ADJECTIVES = ("regular",)  # built-in concepts that do not say what a shape is
 
 
 def plural(count: int, one: str, many: str | None = None) -> str:
@@ -21,9 +22,11 @@ def when(moment: float) -> str:
 
 
 def shape_words(shape: dict[str, Any]) -> str:
-    """Such as "red triangle, regular"."""
+    """Such as "red triangle (regular)"."""
     bare = f"{len(shape['vertices'])}-sided shape" if "vertices" in shape else "ellipse"
-    first, *others = shape["concepts"] or [bare]
+    nouns = [concept for concept in shape["concepts"] if concept not in ADJECTIVES]
+    first = nouns[0] if nouns else bare
+    others = [concept for concept in shape["concepts"] if concept != first]
     others += ["cut by the frame"] if shape["cut"] else []
     return f"{shape['colour']} {first}" + (f" ({', '.join(others)})" if others else "")
 

@@ -43,6 +43,10 @@ def _albums(name: str, photos: tuple[Path, ...]) -> tuple[dict[Path, str], list[
 
     if Path(name).suffix.lower() in SUFFIXES and os.path.lexists(name):
         raise click.UsageError(f"{name} is a photo. Give the person's name first.")
+    if photos and not photos[0].suffix and not os.path.lexists(photos[0]):
+        raise FovealError(
+            f'There is no folder {photos[0]}. If the name is "{name} {photos[0]}", put it in quotes.'
+        )
     if photos:
         return dict.fromkeys(list_images(photos), tidy_name(name)), []
     if not Path(name).is_dir():

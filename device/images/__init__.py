@@ -45,7 +45,7 @@ def _images_in(folder: Path) -> list[Path]:
     except OSError as error:
         raise FovealError(f"{printable(folder)}: {error.strerror}") from None
     if not names:
-        raise FovealError(f"{printable(folder)}: there are no images in this folder")
+        raise FovealError(f"{printable(folder)}: there are no images in this folder; subfolders are not read")
     return [folder / name for name in sorted(names, key=_natural)]
 
 

@@ -25,11 +25,13 @@ def check(program: Program, advice: Callable[[Key], str | None] = lambda _: None
                     raise program.error(clause, f"unknown predicate {show_key(goal.key)}{hint}")
             _refuse_slips(program, clause)
             if ("colour", 2) in program.primitives:
-                _refuse_unknown_colours(program, clause)
+                _refuse_impossible_values(program, clause)
     _refuse_left_recursion(program)
 
 
 def _nearest(program: Program, unknown: Key) -> str:
+    if unknown == ("not", 1):
+        return r"; write it as \+"
     from difflib import get_close_matches
 
     known = [show_key(key) for key in (*program.primitives, *program.definitions)]
@@ -66,11 +68,21 @@ def _spelt_like(name: str, names: Iterable[str]) -> str | None:
     return others[close[0]] if close else None
 
 
-def _refuse_unknown_colours(program: Program, clause: Clause) -> None:
-    """A test for `gray` would never hold, and nothing would say why."""
+def _refuse_impossible_values(program: Program, clause: Clause) -> None:
+    """A test for the colour `gray`, or for `three` sides, would never hold, and nothing would say why."""
     for goal in calls(clause.body):
-        if goal.key == ("colour", 2) and type(name := goal.args[1]) is str and name not in COLOURS:
+        if len(goal.args) != 2 or type(name := goal.args[1]) is not str:
+            continue
+        if goal.key == ("colour", 2) and name not in COLOURS:
             raise program.error(clause, f"no shape is {name[:40]!r}; the colours are {', '.join(COLOURS)}")
+        if (
+            goal.key != ("colour", 2)
+            and goal.key in program.primitives
+            and program.primitives[goal.key].field
+        ):
+            raise program.error(
+                clause, f"{show_key(goal.key)} measures a shape, and never gives {name[:40]!r}"
+            )
 
 
 def _refuse_left_recursion(program: Program) -> None:

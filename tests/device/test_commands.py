@@ -96,6 +96,7 @@ def test_one_bad_file_is_reported_and_the_rest_are_seen(photo):
         ("look nowhere.png --no-faces", "nowhere.png"),
         ("forget Nobody --state .", "Nobody is called Nobody"),
         ("forget Nobody --state mistyped", "no state in mistyped"),
+        ("enrol Ada Lovelace ada.jpg", '"Ada Lovelace", put it in quotes'),
         ("why 1234", "No camera is running"),
     ],
 )
@@ -103,6 +104,17 @@ def test_a_mistake_gets_one_line(line, cause, tmp_path):
     done = foveal(*line.split(), check=False, cwd=tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
+
+
+def test_a_mistyped_command_is_given_the_nearest():
+    assert "Did you mean 'enrol'?" in foveal("enroll", check=False).stderr
+
+
+def test_a_shape_that_no_concept_names_is_given_its_sides(tmp_path):
+    turns = np.linspace(0, 2 * np.pi, 7, endpoint=False)
+    corners = np.int32(150 + 120 * np.column_stack([np.cos(turns), np.sin(turns)]))
+    photo = save(tmp_path / "a.png", cv2.fillPoly(np.full((300, 300), 255, np.uint8), [corners], 0))
+    assert "black 7-sided shape (regular)" in foveal("look", photo, "--no-faces").stdout
 
 
 def test_enrolled_people_are_named_and_look_changes_nothing(tmp_path, faces):

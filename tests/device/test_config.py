@@ -45,6 +45,7 @@ def test_the_command_line_overrides_only_what_it_gives(tmp_path):
         ("camera = 'front/door'", "camera id 'front/door'"),
         ("camera = 'a+'", "camera id"),
         ("camera = door", "line 1"),
+        (r'theory = "C:\Users\parts.pl"', "single quotes"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],
 )

@@ -138,6 +138,8 @@ def test_recursion_over_shapes_and_lists():
         ("\na(Box) :- contains(Box, Dot), sides(Dott, 3).", "line 2: Dot is used only once .is it Dott"),
         ("a(S) :- sides(T, 3), is_convex(T).", "S is used only once .the rule tests nothing"),
         ("a(S) :- colour(S, Red).", "Red is used only once .for the colour, write red"),
+        ("a(S) :- sides(S, three).", "sides/2 measures a shape, and never gives 'three'"),
+        ("a(S) :- shape(S), not(colour(S, red)).", r"write it as \\\+"),
         ("a(S) :- sides(S).", "unknown predicate sides/1"),
         ("a(S) :- size(S, X), X <= 3.", "writes <= as =<"),
         ("a(S) :- shape(S), !.", "cut"),
