@@ -1,15 +1,19 @@
 """Naming the people in a video, and what it costs, beside the every-frame script."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, product
+from pathlib import Path
 
+import cv2
 import numpy as np
 
-from foveal.engine.faces import ClassicFrontEnd, FrontEnd, Recogniser
+from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, Recogniser
 from foveal.engine.faces.looks import Look
+from foveal.engine.picture import Pixels
 
 from .faces_common import EveryFrame, FaceSet, Record, Remembering, as_record, nearest_of, neural, taught
-from .harness import at_least, at_most, table
+from .harness import at_least, at_most, data_set, table
 
 FPS = 30
 SAMPLE = 3  # the script keeps nothing between frames, so every third frame measures it
@@ -20,6 +24,33 @@ def watched(faces: FaceSet, recogniser: Recogniser, step: int = 1) -> list[list[
     return [
         list(map(as_record, recogniser.watch(faces.image(row), index * step / FPS)))
         for index, row in enumerate(faces.truth[::step])
+    ]
+
+
+def frames_of(clip: Path, mirrored: bool) -> Iterator[tuple[Pixels, float]]:
+    """Each frame, with its time."""
+    capture = cv2.VideoCapture(str(clip))
+    for when in count(0, 1 / capture.get(cv2.CAP_PROP_FPS)):
+        if (frame := capture.read()[1]) is None:
+            return
+        yield np.asarray(cv2.flip(frame, 1) if mirrored else frame, np.uint8), when
+
+
+def ever_named(recogniser: Recogniser, frames: Iterable[tuple[Pixels, float]]) -> list[bool]:
+    """For each sighting, whether it bore a name at any time, in view or afterwards."""
+    faces = []
+    for frame, when in frames:
+        faces += recogniser.watch(frame, when) + [change.face for change in recogniser.changes()]
+    named = {face.id for face in faces if face.person is not None}
+    return [face in named for face in {face.id for face in faces}]
+
+
+def everybody(front_end: FrontEnd) -> list[Example]:
+    """The photos of both sets, whose people are numbered alike but are not the same."""
+    return [
+        Example(photo.id, photo.crop, photo.memo, f"{name} {photo.person}")
+        for name in ("poses", "doorway")
+        for photo in FaceSet(name).examples(front_end)
     ]
 
 
@@ -87,6 +118,25 @@ def run() -> None:
         ["`doorway`, other photos", "Right, live", "Least", "Right, settled", "Most wrong, live or settled"],
         _other_choices(doorway, front_ends, stills),
     )
+    table(["`clips`", "Sightings of strangers", "Ever named"], _strangers(*front_ends))
+
+
+def _strangers(best: FrontEnd, classic: FrontEnd) -> Iterator[Sequence[object]]:
+    """With one person known, a name needs the least evidence. With all, it has the most chances."""
+    clips = list(product(sorted(data_set("faces/clips").glob("*.mp4")), (False, True)))
+    best = Remembering(best)
+    photos = everybody(best)
+    for name, front_end, galleries in (
+        ("`neural`, everybody enrolled", best, [photos]),
+        ("`neural`, each person alone", best, [[photo] for photo in photos]),
+        ("`classic`, everybody enrolled", classic, [everybody(classic)]),
+    ):
+        named = [
+            answer
+            for gallery, clip in product(galleries, clips)
+            for answer in ever_named(taught(front_end, gallery), frames_of(*clip))
+        ]
+        yield [name, len(named), at_most(sum(named), 0)]
 
 
 def _other_choices(

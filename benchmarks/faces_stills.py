@@ -27,7 +27,7 @@ from .faces_common import (
 from .harness import at_least, at_most, table
 
 SAMPLE = 7  # of the stills, for the script, which treats each alone
-CHOICES = 12
+CHOICES = 24
 
 
 def read_all(faces: FaceSet, make: Callable[[], FrontEnd]) -> list[list[Look]]:

@@ -8,12 +8,14 @@ import numpy as np
 from ..markov import Atom
 from .frontend import Floats
 from .gallery import FLOOR, Gallery
+from .looks import CLEAR, Look
 from .rivals import Claim
 from .sighting import Sighting
 from .table import Table
 
 LINKS = frozenset({"Repeated", "SimilarFace", "SimilarTorso"})
 LIKEST, CLEARER, DRESSED = 1, 6, 4  # links of each kind
+_PLAINLY, _PORTRAIT = 0.15, 0.7  # a plain lead in fidelity, and the fidelity from which any lead will do
 CLOTHES_LAST = 8 * 3600.0
 _ENOUGH = math.log(4)  # log-odds beyond those against a face being any given person, for a name
 
@@ -45,13 +47,21 @@ def crowd(people: int) -> float:
     return min(round(4 * math.log(people + 9)) / 40, 1.0)
 
 
+def _ceiling(look: Look) -> float:
+    """The most log-odds that a view can give for anybody.
+
+    An ear or a blur holds too little of a person to name them, however alike it happens to come out.
+    """
+    return 10 * (look.fidelity / CLEAR) ** 2 if look.fidelity < CLEAR else math.inf
+
+
 def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Claim | None]:
     """What the labelled faces say of one sighting, and the name that it may claim in its frame."""
-    matches = gallery.matches(sighting.id, sighting.look)
+    matches, most = gallery.matches(sighting.id, sighting.look), _ceiling(sighting.look)
     atoms = [
         Atom("Resembles", (level, person), strength)
         for person, match in matches.items()
-        for level, strength in _levels(match.odds, _RESEMBLES)
+        for level, strength in _levels(min(match.odds, most), _RESEMBLES)
     ]
     refused = set(sighting.not_people)
     for person, refusal in gallery.refusals(sighting.id, sighting.look).items():
@@ -68,7 +78,7 @@ def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Clai
     odds, face = matches[likest]
     look = sighting.look
     support = float(gallery.people[likest][face].vector @ look.vector) * math.sqrt(look.fidelity)
-    return atoms, Claim(likest, support, sure=odds > 10 * crowd(len(gallery.people)) + _ENOUGH)
+    return atoms, Claim(likest, support, sure=min(odds, most) > 10 * crowd(len(gallery.people)) + _ENOUGH)
 
 
 def circumstances(sighting: Sighting) -> Iterator[Atom]:
@@ -91,16 +101,18 @@ def link_atoms(sighting: Sighting, others: Table, cohort: Floats) -> tuple[list[
     chance = 4 + math.log(1 + len(others) / 50) / 4  # the likest of many is alike partly by chance
     chance += 0 if sighting.look.sound else 3  # poor faces are alike in being poor
     chance += 1.5 / max(int(np.sum(unnamed > chance)), 1)  # nothing bears out a lone likeness
-    # Most links go to clearer faces, or unclear ones would only confirm each other's ignorance.
-    clearer = np.where(others.fidelities() > sighting.look.fidelity, unnamed, 0)
+    # Most links go to plainly clearer faces, or unclear ones would only confirm each other's ignorance.
+    fidelity = sighting.look.fidelity
+    to_beat = min(fidelity + _PLAINLY, max(fidelity, _PORTRAIT))
+    clearer = np.where(others.fidelities() > to_beat, unnamed, 0)
     alike = list(dict(others.best(unnamed, chance, LIKEST) + others.best(clearer, chance, CLEARER)).items())
     atoms = [
         Atom("SimilarFace", (other, level), strength)
         for other, value in alike
         for level, strength in _levels(value - chance, _SIMILAR_FACE)
     ]
-    if alike:
-        atoms.append(Atom("Repeated", (), round(min((alike[0][1] - chance) / 3, 1.0), 2)))
+    if alike:  # an unclear face has less likeness to be counted twice, and must not outvote clear ones
+        atoms.append(Atom("Repeated", (), round(fidelity * min((alike[0][1] - chance) / 3, 1.0), 2)))
     if sighting.dated and sighting.look.cues.torso:
         dressed = others.dressed_like(sighting.look, sighting.time, CLOTHES_LAST) * (odds > 0)
         atoms += [

@@ -85,7 +85,7 @@ class Gallery:
 
     def _muted(self, look: Look) -> Look:
         """An unclear face, such as a profile, is a little like everybody's, so its likenesses count less."""
-        share = min(look.fidelity / self._front_end.trusted, 1.0) ** 0.7
+        share = min(look.fidelity / self._front_end.trusted, 1.0) ** 0.5
         return replace(look, vector=look.vector * share)
 
     def stands(self, face: str) -> bool:

@@ -63,8 +63,10 @@ class NeuralFrontEnd:
         both = fidelity * others
         # Clear views agree more, of one person and of two. Two unclear ones agree in being unclear.
         # And where everybody is more alike than usual, as under infrared light, a likeness is worth less.
-        strangers = 0.025 + 0.09 * both + max(float(cohort.sum()) / (len(cohort) + 3) - 0.12, 0)
-        spread = 0.056 + 0.095 * both + 0.11 * (1 - np.maximum(fidelity, others)) ** 2
+        strangers = 0.035 + 0.075 * both + 0.2 * (1 - fidelity) * (1 - others)
+        strangers += max(float(cohort.sum()) / (len(cohort) + 3) - 0.12, 0)
+        # However little two vectors say, they agree by chance as much as any two random directions do.
+        spread = np.maximum(0.056 + 0.095 * both, self.length**-0.5)
         above = np.maximum(likeness - strangers, 0) / spread
         # One person's faces agree less on another day than within a visit; outside that range is a surprise.
         surprise = (likeness - np.clip(likeness, 0.85 * both, 1.2 * both)) / 0.15

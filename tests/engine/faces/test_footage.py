@@ -2,10 +2,9 @@
 
 import itertools
 
-import cv2
 import pytest
 
-from benchmarks.faces import watched
+from benchmarks.faces import ever_named, everybody, frames_of, watched
 from benchmarks.faces_common import FaceSet, taught
 from benchmarks.faces_stills import labelled
 from foveal.engine.faces import Example
@@ -38,6 +37,13 @@ def test_a_stranger_posed_and_lit_as_in_a_photo_is_not_named(classic):
     assert len(doorway.enrol) == 5 and score["found"] > 0.5 and score["wrong"] == 0
 
 
+@pytest.mark.parametrize(("mirrored", "people"), [(False, slice(1, 2)), (True, slice(None))])
+def test_a_stranger_seen_from_behind_is_not_named(neural, shared, mirrored, people):
+    frames = frames_of(shared / "data/faces/clips/one-by-one-person-detection.mp4", mirrored)
+    named = ever_named(taught(neural, everybody(neural)[people]), itertools.islice(frames, 740, 790))
+    assert named and not any(named)
+
+
 @pytest.fixture(scope="module")
 def stills(neural):
     poses, recogniser = FaceSet("poses"), new_recogniser(neural)
@@ -66,12 +72,8 @@ def test_turned_heads_are_named_and_strangers_grouped(neural, stills):
 
 
 def test_a_hub_groups_the_crops_of_two_cameras(neural, shared):
-    capture = cv2.VideoCapture(
-        str(shared / "data/faces/clips/head-pose-face-detection-female-and-male-preview.mp4")
-    )
-    frames = list(
-        itertools.takewhile(lambda frame: frame is not None, (capture.read()[1] for _ in range(56)))
-    )
+    clip = shared / "data/faces/clips/head-pose-face-detection-female-and-male-preview.mp4"
+    frames = [frame for frame, _ in frames_of(clip, mirrored=False)]
     hub, left_to_right = new_recogniser(neural), []
     for camera, part in enumerate((frames[:20], frames[30:])):
         recogniser = new_recogniser(neural)

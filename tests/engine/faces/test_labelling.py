@@ -8,6 +8,7 @@ import pytest
 from foveal.engine.errors import FovealError
 from foveal.engine.faces import Example, builtin_rules, labelling, recogniser
 from foveal.engine.faces.cues import clothes
+from foveal.engine.faces.frontend import NO_COHORT
 from foveal.engine.faces.looks import Look, to_memo
 from foveal.engine.faces.sighting import Sighting
 from foveal.engine.markov import Network, Rules, learn_weights
@@ -105,7 +106,7 @@ def test_one_person_is_not_in_a_frame_twice(world):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("clearness", [0.3, 0.55, 0.75])
+@pytest.mark.parametrize("clearness", [0.35, 0.55, 0.75])
 def test_a_reflection_leaves_the_name_to_the_face(world, order, clearness):
     looks = [world.look("ada", noise=0.3), world.look("ada", noise=0.4, fidelity=clearness)]
     face, reflection = world.recogniser.add_looks(looks[::order])[::order]
@@ -304,3 +305,20 @@ def test_bad_examples_are_refused_and_change_nothing(world):
     with pytest.raises(FovealError, match="No face new"):
         world.recogniser.face("new")
     assert world.name("f0") == "ada"
+
+
+@pytest.mark.parametrize("likeness", [0.3, 0.5, 0.9])
+def test_a_scrap_of_a_face_is_not_named_however_alike(likeness):
+    world = World()
+    world.enrol("ada", noise=0)
+    world.make_like("ear", "ada", likeness)
+    assert world.name(world.see("ear", noise=0, fidelity=0.25)) is None
+
+
+@pytest.mark.parametrize("fidelity", [0.15, 0.3, 0.5, 0.8])
+def test_strangers_seldom_get_high_odds_at_any_fidelity(fidelity):
+    """Real strangers are alike as random directions are, and about 0.07 more."""
+    world = World()
+    likeness = np.array([world.face_of("ada") @ world.face_of(who) for who in range(2000)])
+    odds = world.recogniser.front_end.odds(likeness + 0.07, fidelity, np.full(2000, 0.85), NO_COHORT)
+    assert np.mean(odds > 3.6) < 0.005
