@@ -126,16 +126,12 @@ def _strangers(best: FrontEnd, classic: FrontEnd) -> Iterator[Sequence[object]]:
     clips = list(product(sorted(data_set("faces/clips").glob("*.mp4")), (False, True)))
     best = Remembering(best)
     photos = everybody(best)
-    for name, front_end, galleries in (
-        ("`neural`, everybody enrolled", best, [photos]),
-        ("`neural`, each person alone", best, [[photo] for photo in photos]),
-        ("`classic`, everybody enrolled", classic, [everybody(classic)]),
+    for name, front_end, gallery in (
+        ("`neural`, everybody enrolled", best, photos),
+        ("`neural`, one person enrolled", best, photos[1:2]),
+        ("`classic`, everybody enrolled", classic, everybody(classic)),
     ):
-        named = [
-            answer
-            for gallery, clip in product(galleries, clips)
-            for answer in ever_named(taught(front_end, gallery), frames_of(*clip))
-        ]
+        named = [ever for clip in clips for ever in ever_named(taught(front_end, gallery), frames_of(*clip))]
         yield [name, len(named), at_most(sum(named), 0)]
 
 

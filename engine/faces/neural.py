@@ -67,6 +67,7 @@ class NeuralFrontEnd:
         strangers += max(float(cohort.sum()) / (len(cohort) + 3) - 0.12, 0)
         # However little two vectors say, they agree by chance as much as any two random directions do.
         spread = np.maximum(0.056 + 0.095 * both, self.length**-0.5)
+        spread += 0.03 * (1 - np.maximum(fidelity, others)) ** 2
         above = np.maximum(likeness - strangers, 0) / spread
         # One person's faces agree less on another day than within a visit; outside that range is a surprise.
         surprise = (likeness - np.clip(likeness, 0.85 * both, 1.2 * both)) / 0.15
