@@ -15,6 +15,7 @@ from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import Shapes, ShapeTracker, find_polygons, find_shapes
 
 from .harness import at_least, at_most, cpu_seconds, data_set, score, table
+from .shapes_drawings import ENLARGEMENTS, Drawing, as_jpeg, enlarged, house
 from .shapes_poses import STYLES, pose
 from .shapes_scenes import KINDS, Points, corner_error, moving_shapes, plain_ground, scenes
 
@@ -80,8 +81,7 @@ def _on_altered(image: Pixels) -> Shapes:
     """The shapes of an upturned, enlarged, darkened and recompressed copy, in the original's coordinates."""
     scale, bottom = 1.2, image.shape[0] - 1
     larger = cv2.resize(image[::-1], None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-    _, data = cv2.imencode(".jpg", cv2.convertScaleAbs(larger, alpha=0.9), [cv2.IMWRITE_JPEG_QUALITY, 85])
-    shapes = find_shapes(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR), np.uint8))
+    shapes = find_shapes(as_jpeg(np.asarray(cv2.convertScaleAbs(larger, alpha=0.9), np.uint8), 85))
 
     def back(points: Points) -> Points:
         return ((points + 0.5) / scale - 0.5) * (1, -1) + (0, bottom)
@@ -196,6 +196,18 @@ def _poses(style: str) -> list[object]:
     return row
 
 
+def _drawings() -> Iterator[list[object]]:
+    """Seeds from 100,000 on, which the tests do not use."""
+    kinds: dict[str, Callable[[int], Drawing]] = {
+        **{f"enlarged, {how}": partial(enlarged, how=how) for how in ENLARGEMENTS},
+        "house, uncompressed": partial(house, quality=None),
+        **{f"house, JPEG of quality {quality}": partial(house, quality=quality) for quality in (90, 75, 50)},
+    }
+    seeds = range(100_000, 100_200)
+    for name, draw in kinds.items():
+        yield [name, len(seeds), sum(not one.is_read(find_shapes(one.image)) for one in map(draw, seeds))]
+
+
 def _video(width: int, height: int) -> list[object]:
     """The whole clip is timed, its first frame's full search included."""
     clip = list(moving_shapes(width, height, 90))
@@ -274,6 +286,7 @@ def run() -> None:
         ],
         map(_poses, STYLES),
     )
+    table(["Drawings", "Pictures", "Missed or misread"], _drawings())
     table(
         ["Video", "ms, with the theory", "Canny, ms", "Times Canny", "Recall", "Changes of id", "Reads, %"],
         (_video(*size) for size in ((640, 480), (1280, 720))),

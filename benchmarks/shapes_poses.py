@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from foveal.engine.picture import Pixels
 from foveal.engine.shapes import Shapes
 
+from .shapes_drawings import as_jpeg
 from .shapes_scenes import Points, Random, Scene, corner_error, ink, placed, regular
 
 ELL = np.array([[-1, -1], [-0.2, -1], [-0.2, 0.2], [1, 0.2], [1, 1], [-1, 1]]) * 0.7
@@ -98,6 +99,5 @@ def pose(seed: int) -> Pose:
     image = np.full((height, width, 3), palette[0])
     image[corner[1] : corner[1] + down, corner[0] : corner[0] + across] = palette[cover]
     if style == "JPEG":
-        _, data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(60, 96))])
-        image = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR), np.uint8)
+        image = as_jpeg(image, int(random.integers(60, 96)))
     return Pose(image, outline, style)

@@ -9,7 +9,7 @@ from cython.cimports.foveal.engine.shapes.ellipses import (
     partial_ellipse,
     whole_ellipse,
 )
-from cython.cimports.foveal.engine.shapes.forms import beyond, corner, shortest_side, thickness
+from cython.cimports.foveal.engine.shapes.forms import beyond, corner, enlarge, shortest_side, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
 from cython.cimports.foveal.engine.shapes.gather import add
 from cython.cimports.foveal.engine.shapes.necks import pinch_off
@@ -26,6 +26,8 @@ from cython.cimports.foveal.engine.shapes.records import (
     Form,
     Forms,
     Pieces,
+    Seam,
+    Stairs,
     Trail,
     contrast,
     cross,
@@ -34,21 +36,87 @@ from cython.cimports.foveal.engine.shapes.records import (
     minus,
     moved,
     one_if,
+    whole,
 )
+from cython.cimports.foveal.engine.shapes.seams import cut_along, find_seam
+from cython.cimports.foveal.engine.shapes.stairs import find_stairs, shrink
 from cython.cimports.libc.math import sqrt
 
 
 def explain(frame: Frame, trail: Trail, spare: Trail, forms: Forms) -> int:
-    """Adds the shapes that the trail outlines. Gives how many of its sides need no more walks: 0, 1 or 2."""
+    """Adds the shapes that the trail outlines. Gives how many of its sides need no more walks: 0, 1 or 2.
+
+    `spare` is room for two more trails.
+    """
     pieces = cython.declare(Pieces)
-    for necks in range(16):
-        if not _cut_up(trail, cython.address(pieces)):
+    is_cut = one_if(_cut_up(trail, cython.address(pieces)))
+    stairs = find_stairs(cython.address(pieces)) if trail.alone and _is_loop(trail) else Stairs(0, False)
+    settled, before = 0, forms.count
+    if stairs.certain:
+        settled = _explain_shrunk(frame, trail, stairs.height, spare, forms)
+    if is_cut and not settled and forms.count == before:
+        settled = _explain_parts(frame, trail, cython.address(pieces), spare, forms)
+    if stairs.height and not stairs.certain and not settled and forms.count == before:
+        settled = _explain_shrunk(frame, trail, stairs.height, spare, forms)
+    return settled
+
+
+def _explain_shrunk(frame: Frame, trail: Trail, height: float, spare: Trail, forms: Forms) -> int:
+    """Explains a trail in a view where its steps are a pixel high, or a coarser one: blur lowers them."""
+    pieces = cython.declare(Pieces)
+    small, scale, before = cython.address(spare[1]), frame.scale, forms.count
+    times, settled = max(whole(1.2 * height + 0.5), 2), 0
+    for _ in range(2):
+        shrink(trail, times, small)
+        if small.count < 48 or min(frame.width, frame.height) < 8 * times:
             break
-        if not pinch_off(trail, cython.address(pieces), spare):
-            return _explain_one(frame, trail, cython.address(pieces), forms) * one_if(necks == 0)
-        if _cut_up(spare, cython.address(pieces)):
-            _explain_one(frame, spare, cython.address(pieces), forms)
+        if _cut_up(small, cython.address(pieces)):
+            frame.coarsen(scale * times)
+            settled = _explain_parts(frame, small, cython.address(pieces), spare, forms)
+            frame.coarsen(scale)
+        if settled or forms.count > before:
+            break
+        times += (times + 1) // 2
+    return settled
+
+
+def _explain_parts(frame: Frame, trail: Trail, pieces: Pieces, spare: Trail, forms: Forms) -> int:
+    """Parts the shapes that touch, at a seam or at necks, and explains each."""
+    seam = cython.declare(Seam)
+    if (
+        _is_loop(trail)
+        and find_seam(frame, trail, pieces, cython.address(seam))
+        and _explain_halves(frame, trail, cython.address(seam), spare, forms)
+    ):
+        return 2 * one_if(seam.colours == 2)
+    for necks in range(16):
+        if not pinch_off(trail, pieces, spare):
+            return _explain_one(frame, trail, pieces, forms) * one_if(necks == 0)
+        if _cut_up(spare, pieces):
+            _explain_one(frame, spare, pieces, forms)
+        if not _cut_up(trail, pieces):
+            break
     return 0
+
+
+def _explain_halves(frame: Frame, trail: Trail, seam: Seam, half: Trail, forms: Forms) -> bool:
+    """Adds a shape on each side of the seam, or neither: one alone may be a shape that is partly covered."""
+    pieces = cython.declare(Pieces)
+    before = forms.count
+    for side in range(2):
+        if not (
+            cut_along(trail, seam, side, half)
+            and _cut_up(half, cython.address(pieces))
+            and _explain_one(frame, half, cython.address(pieces), forms)
+        ):
+            forms.count = before
+            return False
+    return True
+
+
+def _is_loop(trail: Trail) -> bool:
+    """Whether it is closed, or nearly: walks in both directions often end at the same sharp tip."""
+    return trail.closed or distance(trail.points[0], trail.points[trail.count - 1]) < 8 + 2 * trail.width
 
 
 def _cut_up(trail: Trail, pieces: Pieces) -> bool:
@@ -153,7 +221,8 @@ def _polygon(frame: Frame, trail: Trail, pieces: Pieces, slack: float, form: For
         join(trail, pieces, slack)
     drop_hidden(frame, trail, pieces)
     drop_weak(trail, pieces, 3.5 + 0.5 * trail.width + 4 * (slack - 1))
-    return close_polygon(trail, pieces, form) and _is_plausible(form)
+    least_kink = 1.3 if trail.shrunk == 1 else 2.8  # shrinking smooths a curve's chords, and so flatters them
+    return close_polygon(trail, pieces, form) and form.kink >= least_kink and _is_plausible(form)
 
 
 def _is_plausible(form: Form) -> bool:
@@ -167,7 +236,7 @@ def _is_plausible(form: Form) -> bool:
         inferred += form.inferred_corners >> index & 1
     if inferred > (1 if form.cut or form.count == 3 else 2):
         return False
-    if on_frame > 0.4 * form.perimeter or form.kink < 1.3:
+    if on_frame > 0.4 * form.perimeter:
         return False
     return form.error < 0.14 + 0.05 * side / form.count
 
@@ -194,7 +263,15 @@ def _confirm(frame: Frame, trail: Trail, form: Form, forms: Forms) -> int:
     form.cut = form.cut and (not trail.closed or _touches_frame(frame, trail))
     if not _stands_out(form):
         return 0
-    add(forms, form)
+    settled = _settled_sides(frame, trail, form)
+    kept = form[0]
+    if trail.shrunk > 1:
+        enlarge(cython.address(kept), trail.shrunk)
+    add(forms, cython.address(kept))
+    return settled
+
+
+def _settled_sides(frame: Frame, trail: Trail, form: Form) -> int:
     if not trail.closed or form.support < 0.9 or (form.facing < 0 and form.even < 0.97):
         return 0
     return 2 if form.facing < 0 or _is_surrounded(frame, form) else 1

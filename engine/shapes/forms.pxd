@@ -1,8 +1,6 @@
 from foveal.engine.shapes.records cimport Form, Line, Oval, Point
 
-cdef Point corner(Form* form, int index) noexcept nogil
 cdef void measure(Form* form) noexcept nogil
-cdef double thickness(Form* form) noexcept nogil
 cdef double shortest_side(Form* form) noexcept nogil
 cdef void shift(Form* form, Point by) noexcept nogil
 cdef double beyond_oval(Oval oval, Point place) noexcept nogil
@@ -17,3 +15,11 @@ cdef void grow(Form* form, double by) noexcept nogil
 cdef bint is_convex(Form* form) noexcept nogil
 cdef void enlarge(Form* form, int scale) noexcept nogil
 cdef double breadth(Form* form) noexcept nogil
+
+# Counts on past the last corner to the first.
+cdef inline Point corner(Form* form, int index) noexcept nogil:
+    return form.corners[index if index < form.count else index - form.count]
+
+# The diameter of a circle or the side of a square; twice the width of a long bar.
+cdef inline double thickness(Form* form) noexcept nogil:
+    return 4 * form.area / (form.perimeter + 1e-9)

@@ -1,5 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, name-defined"
+# ruff: noqa: F821  # forms.pxd defines the functions that are called most
 """The geometry of a conjectured shape."""
 
 from cython.cimports.foveal.engine.shapes.records import (
@@ -20,11 +21,6 @@ from cython.cimports.foveal.engine.shapes.records import (
     whole,
 )
 from cython.cimports.libc.math import M_PI, cos, sin, sqrt
-
-
-def corner(form: Form, index: int) -> Point:
-    """Counts on past the last corner to the first."""
-    return form.corners[index if index < form.count else index - form.count]
 
 
 def measure(form: Form) -> None:
@@ -51,11 +47,6 @@ def measure(form: Form) -> None:
         form.low = point(min(form.low.x, p.x), min(form.low.y, p.y))
         form.high = point(max(form.high.x, p.x), max(form.high.y, p.y))
     form.centre = moved(point(0, 0), moment, 1 / form.area) if form.area > 1 else form.low
-
-
-def thickness(form: Form) -> float:
-    """The diameter of a circle or the side of a square; twice the width of a long bar."""
-    return 4 * form.area / (form.perimeter + 1e-9)
 
 
 def shortest_side(form: Form) -> float:

@@ -20,7 +20,7 @@ cdef class Frame:
     cdef int scale
     cdef long long reads
     cdef size_t expected  # only written: GCC deletes calls to a function that does nothing but prefetch
-    cdef void coarsen(self, int scale) noexcept
+    cdef void coarsen(self, int scale) noexcept nogil
 
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil

@@ -81,7 +81,7 @@ def _foresee(frame: Frame, start: Point, hop: Hop, hand: int) -> None:
     for check in range(hop.checks):
         place = moved(place, hop.along, stride)
         expect(frame, whole(place.x - across.x), whole(place.y - across.y))
-        if check & 1:
+        if not (hop.checks - check) & 1:
             expect(frame, whole(place.x + across.x), whole(place.y + across.y))
     expect(frame, whole(place.x), whole(place.y))
 
@@ -105,7 +105,7 @@ def _hop(frame: Frame, walker: Walker, hop: Hop, width: float) -> bool:
             return False
         if 10 * drift > limit:
             tone = mixed(tone, colour)
-        if check & 1:
+        if not (hop.checks - check) & 1:  # every other one, back from the landing, which checks itself
             outside = moved(inside, normal, 2 * depth)
             least = min(least, look(frame, tone, nearest(outside.x - 0.5), nearest(outside.y - 0.5)))
     radius = min(walker.at.radius, 0.55 * sqrt(least))

@@ -1,19 +1,10 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
-# mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
+# mypy: disable-error-code="import-not-found, attr-defined, no-any-return, name-defined"
+# ruff: noqa: F821  # marks.pxd defines the functions that are called most
 """Where walks have crossed the lattice, so that no border is walked more often than it deserves."""
 
 from cython.cimports.foveal.engine.shapes.records import BOTH_SIDES, Point, one_if, whole
 from cython.cimports.foveal.engine.shapes.survey import Survey, mark_at
-
-
-def note(survey: Survey, x: int, y: int, side: int, radius: float) -> int:
-    """Records that a walk crossed a lattice row after pixel x. Gives 1 if a walk as strict had done so."""
-    if not 0 <= x < survey.frame.width:
-        return 0
-    mark = mark_at(survey, x, y, side)
-    before = 0 + mark[0]
-    mark[0] = max(before, 256 - min(max(whole(radius), 1), 255))
-    return one_if(before > 0) & one_if(0.7 * (256 - before) <= radius)
 
 
 def note_between(survey: Survey, a: Point, b: Point, side: int, radius: float) -> int:
@@ -30,12 +21,6 @@ def note_between(survey: Survey, a: Point, b: Point, side: int, radius: float) -
             note(survey, x, y, 1, radius)
         y += spacing
     return repeats
-
-
-def is_new(survey: Survey, x: int, y: int, side: int, radius: float) -> bool:
-    """A border is worth walking again only with a much stricter idea of the region's colour."""
-    mark = max(mark_at(survey, max(x - 1, 0), y, side)[0], mark_at(survey, x + 1, y, side)[0])
-    return one_if(mark == 0) | one_if(radius < 0.54 * (256 - mark))
 
 
 def is_explained(survey: Survey, left: int, right: int, y: int) -> bool:

@@ -3,7 +3,7 @@
 """Parts shapes of one colour that touch, where their common outline pinches in."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.records import Pieces, Trail, cross, distance, dot
+from cython.cimports.foveal.engine.shapes.records import Pieces, Trail, cross, distance, dot, follow_suit
 from cython.cimports.libc.math import sqrt
 
 
@@ -44,9 +44,8 @@ def pinch_off(trail: Trail, pieces: Pieces, loop: Trail) -> bool:
 
 
 def _move_out(trail: Trail, first: int, steps: int, loop: Trail) -> None:
-    loop.count, loop.closed, loop.facing = steps + 1, True, trail.facing
-    loop.width, loop.contrast, loop.tone = trail.width, trail.contrast, trail.tone
-    loop.jagged = trail.jagged
+    follow_suit(loop, trail)
+    loop.count, loop.closed = steps + 1, True
     for index in range(loop.count):
         loop.points[index] = trail.points[first + index]
     kept = 0

@@ -10,4 +10,5 @@ cdef bint _is_plain(Frame frame, Form* form, double depth, Colour colour) noexce
 cdef void _pair(Frame frame, Forms* forms, Form* outer, Form* inner) noexcept nogil
 cdef bint _is_smear(Form* outer, Form* inner) noexcept nogil
 cdef bint _is_hemmed_in(Forms* forms, Form* form) noexcept nogil
+cdef bint _is_fringe(Forms* forms, Form* form) noexcept nogil
 cdef bint _is_union(Forms* forms, Form* form) noexcept nogil

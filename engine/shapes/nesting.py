@@ -44,7 +44,11 @@ def tidy(frame: Frame, forms: Forms) -> None:
             _pair_up(frame, forms, cython.address(forms.at[index]))
     for index in range(forms.count):
         form = cython.address(forms.at[index])
-        if form.support and form.fresh and form.even < 0.97 and _is_union(forms, form):
+        if (
+            form.support
+            and form.fresh
+            and (_is_fringe(forms, form) or (form.even < 0.97 and _is_union(forms, form)))
+        ):
             form.support = 0
     _compact(forms)
     for index in range(forms.count):
@@ -163,6 +167,19 @@ def _is_hemmed_in(forms: Forms, form: Form) -> bool:
             for number in range(stations):
                 shared += one_if(abs(beyond(other, station(form, number, stations).centre)) < 1.5)
     return shared > 0.4 * stations
+
+
+def _is_fringe(forms: Forms, form: Form) -> bool:
+    """Whether it is only a strip of a larger shape's wide edge, such as a row of enlarged pixels."""
+    size = thickness(form)
+    index = next_near(forms, form, 0) if size < 17 and form.count == 4 else forms.count
+    while index < forms.count:
+        other = cython.address(forms.at[index])
+        is_thin = one_if(size < 2.2 * other.width and other.area > 4 * form.area)
+        if is_thin and abs(beyond(other, form.centre)) < 0.6 * other.width:
+            return True
+        index = next_near(forms, form, index + 1)
+    return False
 
 
 def _is_union(forms: Forms, form: Form) -> bool:

@@ -18,6 +18,7 @@ cdef enum:
     MAX_GROUPS = 128
     OUTSIDE = 1 << 24  # the squared contrast of anything beyond the frame
     BOTH_SIDES = 2  # of an edge, whose left is 0 and whose right is 1
+    SAMPLES = 16  # of the colour within an outline
     MAX_REACH = 24  # of a probe, in pixels each way
 
 ctypedef struct Point:
@@ -96,6 +97,7 @@ ctypedef struct Trail:
     Colour other  # across the edge, at the seed
     bint alone  # as its seed is
     bint jagged  # drawn without anti-aliasing, so that its sides are staircases
+    int shrunk  # how many times smaller it has been made than it was walked
     int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
     Crack cracks[MAX_POINTS]  # as walked: most walks come to nothing, and never need points
     Point points[2 * MAX_POINTS]  # twice over once it is split, so that a stretch may pass the end
@@ -118,6 +120,7 @@ ctypedef struct Walker:
     double most_turned
     int straight  # reviews in a row without a turn
     int earned  # straight reviews in all
+    int pardons  # earned on clean stretches, and spent on others
     double credit  # the walk is given up when this runs out
 
 # A stretch along which an edge is supposed to go on.
@@ -141,6 +144,24 @@ ctypedef struct Piece:
 ctypedef struct Pieces:
     int count
     Piece at[MAX_PIECES]
+
+# The steps that an outline has if it was drawn without anti-aliasing and then enlarged.
+ctypedef struct Stairs:
+    double height  # the usual one, in pixels; 0 if there are none
+    bint certain  # they are too many and too short to be sides
+
+# A place on each side of an outline, and the colour at the inner one.
+ctypedef struct Sample:
+    Point inside
+    Point outside
+    Colour colour
+
+# A straight edge across an outline, between two shapes.
+ctypedef struct Seam:
+    Line line
+    Colour tones[2]  # on the line's outward side, and on the other
+    double perimeter  # of the outline
+    int colours  # how many follow each other round the outline
 
 # What a probe met on its way across an edge.
 ctypedef struct Crossing:
@@ -254,6 +275,11 @@ cdef inline int nearest(double value) noexcept nogil:
 # The error of a fit to a trail, from its mean square, less what a jagged one's steps account for.
 cdef inline double misfit(Trail* trail, double square) noexcept nogil:
     return sqrt(max(square - 0.05 * trail.jagged, min(square, 0.01), 0.0))
+
+# Gives a trail that is made from another all but that one's points.
+cdef inline void follow_suit(Trail* made, Trail* trail) noexcept nogil:
+    made.width, made.contrast, made.tone, made.facing = trail.width, trail.contrast, trail.tone, trail.facing
+    made.jagged, made.shrunk = trail.jagged, trail.shrunk
 
 # The place between a crack's two pixels where the contrast reaches its radius.
 cdef inline Point border(Crack at) noexcept nogil:

@@ -6,7 +6,7 @@ cdef class Search:
     cdef Frame frame
     cdef Survey survey
     cdef Trail* trail
-    cdef Trail* spare  # for a loop that is pinched off
+    cdef Trail* spare  # two: for a part of the trail, and for a shrunken copy
     cdef Forms* forms
     cdef long long limit
     cdef bint cut_short

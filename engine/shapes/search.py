@@ -43,12 +43,12 @@ class Search:
         self.frame = Frame(picture, seen)
         self.survey = Survey(self.frame, grain)
         # The allocator keeps one block for the next search, but would give three back to the system.
-        room = malloc(2 * cython.sizeof(Trail) + cython.sizeof(Forms))
+        room = malloc(3 * cython.sizeof(Trail) + cython.sizeof(Forms))
         if not room:
             raise MemoryError
         self.trail = cython.cast(cython.pointer[Trail], room)
         self.spare = cython.address(self.trail[1])
-        self.forms = cython.cast(cython.pointer[Forms], cython.address(self.trail[2]))
+        self.forms = cython.cast(cython.pointer[Forms], cython.address(self.trail[3]))
         self.forms.count = 0
         self.limit = int(WORK + WORK_A_PIXEL * self.frame.width * self.frame.height)
 

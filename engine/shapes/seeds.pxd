@@ -6,6 +6,7 @@ cdef Step sharpest(Frame frame, int y, int left, int right, Colour a, Colour b) 
 cdef bint is_open(Survey survey, Step edge, int y) noexcept nogil
 cdef int conjecture(Survey survey, Step edge, int y, Seed* left, Seed* right) noexcept nogil
 cdef void _climb(Frame frame, Seed* seed, Colour other) noexcept nogil
+cdef int _pass_blocks(Frame frame, Seed* seed, Colour other) noexcept nogil
 cdef bint _is_fine(Seed* left, Seed* right) noexcept nogil
 cdef int _validate(Frame frame, Step edge, Seed* left, Seed* right) noexcept nogil
 cdef Point _normal(Frame frame, Step edge, Seed* left, Seed* right) noexcept nogil
@@ -16,4 +17,5 @@ cdef bint _goes_on(Frame frame, Line line, Seed* left, Seed* right) noexcept nog
 cdef int _roomy_sides(Frame frame, Line line, Seed* left, Seed* right) noexcept nogil
 cdef bint _is_roomy(Frame frame, Line line, Seed* seed) noexcept nogil
 cdef bint _is_plateau(Frame frame, Line line, Seed* seed) noexcept nogil
+cdef bint _is_tinged(Frame frame, Seed* seed) noexcept nogil
 cdef bint _find_border(Survey survey, Seed* seed) noexcept nogil

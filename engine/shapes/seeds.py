@@ -2,6 +2,7 @@
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
 """Conjecture and validate: from two lattice points that differ to a short straight edge between them."""
 
+import cython
 from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek, peek_at, read
 from cython.cimports.foveal.engine.shapes.marks import is_new
 from cython.cimports.foveal.engine.shapes.records import (
@@ -21,6 +22,8 @@ from cython.cimports.foveal.engine.shapes.records import (
     point,
 )
 from cython.cimports.foveal.engine.shapes.survey import Survey, differs
+
+WIDEST_BLOCK = cython.declare(cython.int, 8)  # pixels
 
 
 def sharpest(frame: Frame, y: int, left: int, right: int, a: Colour, b: Colour) -> Step:
@@ -51,6 +54,11 @@ def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> i
     right.x, right.y, right.tone, right.outward = edge.x + 1, y, edge.right, -1
     _climb(survey.frame, left, edge.right)
     _climb(survey.frame, right, left.tone)
+    block = 0
+    if right.x == left.x + 1 and edge.busy < 4:
+        block = max(
+            _pass_blocks(survey.frame, left, edge.right), _pass_blocks(survey.frame, right, edge.left)
+        )
     if not differs(survey, left.tone, right.tone, edge.busy):
         return 0
     left.contrast = right.contrast = contrast(left.tone, right.tone)
@@ -61,7 +69,9 @@ def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> i
     is_strong = one_if(left.contrast > 200 + 2.6 * edge.busy or _is_fine(left, right))
     sides = one_if(is_strong and is_new(survey, edge.x, y, 0, left.radius))
     sides += 2 * one_if(is_new(survey, edge.x, y, 1, right.radius))
-    if sides:
+    if block:
+        left.width = right.width = 1.0 + 1.5 * block
+    elif sides:
         sides &= _validate(survey.frame, edge, left, right)
     return one_if(sides & 1 and _find_border(survey, left)) + 2 * one_if(
         sides & 2 and _find_border(survey, right)
@@ -82,6 +92,26 @@ def _climb(frame: Frame, seed: Seed, other: Colour) -> None:
         seed.x -= seed.outward * stride
         seed.tone = colour
         stride *= 2 if count else 1
+
+
+def _pass_blocks(frame: Frame, seed: Seed, other: Colour) -> int:
+    """Moves a seed past the flat blocks of an edge whose pixels were enlarged. Gives their width, or 0."""
+    if apart(peek(frame, seed.x - seed.outward, seed.y), seed.tone):
+        return 0
+    far = seed.x - seed.outward * 2 * WIDEST_BLOCK
+    beyond = peek(frame, far, seed.y)
+    gain = agreement(change(seed.tone, beyond), change(other, seed.tone))
+    if gain <= 0 or gain < 0.9 * contrast(seed.tone, beyond) * contrast(other, seed.tone):
+        return 0
+    width = 2
+    while width <= WIDEST_BLOCK and not apart(peek(frame, seed.x - seed.outward * width, seed.y), seed.tone):
+        width += 1
+    for blocks in range(-3, 4 if width <= WIDEST_BLOCK else -3):
+        colour = peek(frame, seed.x, seed.y + blocks * width)
+        if min(apart(colour, other), apart(colour, seed.tone), apart(colour, beyond)):
+            seed.x, seed.tone = far, beyond  # a border or a gap would have kept its one colour
+            return width
+    return 0
 
 
 def _is_fine(left: Seed, right: Seed) -> bool:
@@ -184,8 +214,20 @@ def _is_plateau(frame: Frame, line: Line, seed: Seed) -> bool:
     )
 
 
+def _is_tinged(frame: Frame, seed: Seed) -> bool:
+    """Whether a seed's row lies in the smear of a level edge. A later one will have a truer colour."""
+    below = peek(frame, seed.x - 2 * seed.outward, seed.y + 3)
+    return (
+        not seed.narrow
+        and apart(below, seed.tone) > 0.36 * seed.radius * seed.radius
+        and apart(below, seed.other) > seed.contrast * seed.contrast
+    )
+
+
 def _find_border(survey: Survey, seed: Seed) -> bool:
     """Moves a seed from its plateau to the last pixel of its region."""
+    if seed.alone and _is_tinged(survey.frame, seed):
+        return False
     seed.x, seed.within = min(max(seed.x, 0), survey.frame.width - 1), 0
     for _ in range(64):
         if not holds(survey.frame, seed.x + seed.outward, seed.y):

@@ -4,7 +4,7 @@
 
 import cython
 from cython.cimports.foveal.engine.shapes.frame import Frame, expect, peek
-from cython.cimports.foveal.engine.shapes.records import Colour, Pixel, change, contrast, whole
+from cython.cimports.foveal.engine.shapes.records import Pixel, contrast, whole
 from cython.cimports.libc.stdlib import calloc, free
 
 
@@ -38,18 +38,6 @@ def row_start(survey: Survey, row: int) -> Pixel:
     """The first point of a lattice row. Rows are staggered, so that a thin upright line cannot hide."""
     spacing = 1 << survey.shift
     return Pixel(3 * row & spacing - 1, row * spacing + spacing // 2)
-
-
-def differs(survey: Survey, a: Colour, b: Colour, busy: float) -> bool:
-    """Whether two colours are far enough apart for an edge.
-
-    Shade and texture change the luma more than the hue, and most where the picture is bright or busy.
-    """
-    step = change(a, b)
-    luma = survey.least + 3.1 + 0.05 * min(a.luma, b.luma) + 2.4 * busy
-    hue = survey.least + 0.039 * min(a.luma, b.luma) + 0.6 * busy
-    hues = step.blue * step.blue + step.red * step.red
-    return step.luma * step.luma * hue * hue + hues * luma * luma > luma * luma * hue * hue
 
 
 def grain(frame: Frame) -> float:

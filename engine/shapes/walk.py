@@ -13,6 +13,7 @@ from cython.cimports.foveal.engine.shapes.frame import (
     expect,
     expect_about,
     look,
+    peek,
 )
 from cython.cimports.foveal.engine.shapes.leaps import leap
 from cython.cimports.foveal.engine.shapes.marks import note
@@ -23,8 +24,11 @@ from cython.cimports.foveal.engine.shapes.records import (
     Seed,
     Trail,
     Walker,
+    apart,
     border,
+    contrast,
     distance,
+    dot,
     earn,
     may_go_on,
     minus,
@@ -41,7 +45,7 @@ def trace(survey: Survey, seed: Seed, trail: Trail) -> bool:
     ahead = cython.declare(Walker)
     back = cython.declare(Walker)
     trail.count, trail.width, trail.tone, trail.contrast = 0, seed.width, seed.tone, seed.contrast
-    trail.other, trail.alone = seed.other, seed.alone
+    trail.other, trail.alone, trail.shrunk = seed.other, seed.alone, 1
     _start(seed, 1, cython.address(ahead))
     trail.closed = _follow(survey, cython.address(ahead), trail)
     note(survey, seed.x - one_if(seed.outward < 0), seed.y, one_if(seed.outward < 0), seed.radius)
@@ -90,7 +94,7 @@ def _start(seed: Seed, hand: int, walker: Walker) -> None:
     walker.here = walker.anchor = border(walker.at)
     walker.course = point(0, 0)
     walker.bend = walker.turned = walker.least_turned = walker.most_turned = 0
-    walker.length = walker.on_frame = walker.straight = walker.earned = 0
+    walker.length = walker.on_frame = walker.straight = walker.earned = walker.pardons = 0
     walker.credit = 0.9 + 0.002 * seed.contrast
 
 
@@ -103,8 +107,10 @@ def _follow(survey: Survey, walker: Walker, trail: Trail) -> bool:
         if _take_stock(survey, walker, trail, steps):
             return True
         _review(walker, steps, trail.width)
-        if walker.credit <= 0 and trail.alone and _is_clean(survey.frame, trail, walker.length):
-            walker.credit = 1.5
+        if walker.length > 200 and _has_passed_home(walker, steps):
+            return True
+        if walker.credit <= 0 and trail.alone:
+            _forgive(survey.frame, walker, trail)
         if walker.straight >= 2:
             leap(survey, walker, trail)
             walker.straight, walker.anchor = 0, walker.here
@@ -112,20 +118,39 @@ def _follow(survey: Survey, walker: Walker, trail: Trail) -> bool:
     return False
 
 
-def _is_clean(frame: Frame, trail: Trail, length: int) -> bool:
+def _has_passed_home(walker: Walker, steps: int) -> bool:
+    """Whether it has gone right round, but missed its first crack because its idea of the colour drifted."""
+    beyond = minus(walker.here, point(walker.home.x, walker.home.y))
+    return dot(beyond, beyond) < steps * steps and dot(beyond, walker.course) > 0 and abs(walker.turned) > 4
+
+
+def _forgive(frame: Frame, walker: Walker, trail: Trail) -> None:
+    """Renews the credit on a clean stretch. One in five may be otherwise, as it is at a corner."""
+    depth = 2 + whole(0.5 * trail.width)
+    if min(walker.length, trail.count) >= 18 and (
+        _is_clean(frame, trail, depth) or (walker.pardons and _is_clean(frame, trail, 2 * depth + 1))
+    ):
+        walker.pardons += 1
+    else:
+        walker.pardons -= 4
+    if walker.pardons >= 0:
+        walker.credit = 1.5
+
+
+def _is_clean(frame: Frame, trail: Trail, depth: int) -> bool:
     """Whether the last stretch parts two flat colours. Then its many turns are a star's, and not texture."""
-    if length < 18 or trail.count < 18:
-        return False
-    depth, limit, odd = 2 + whole(0.5 * min(trail.width, 3.0)), 0.05 * trail.contrast * trail.contrast, 0
+    limit, odd = 0.05 * trail.contrast * trail.contrast, 0
+    tone, other = trail.tone, trail.other
     for number in range(6):
         at = cython.address(trail.cracks[trail.count - 1 - 3 * number])
-        if (
-            look(frame, trail.other, at.x + (depth + 1) * at.out_x, at.y + (depth + 1) * at.out_y) > limit
-            or look(frame, trail.tone, at.x - depth * at.out_x, at.y - depth * at.out_y) > limit
-        ):
+        inside = peek(frame, at.x - depth * at.out_x, at.y - depth * at.out_y)
+        outside = peek(frame, at.x + (depth + 1) * at.out_x, at.y + (depth + 1) * at.out_y)
+        if apart(inside, tone) > limit or apart(outside, other) > limit:
             odd += 1
             if odd == 3:
                 return False
+            if trail.width > 3 and contrast(inside, outside) > trail.contrast:
+                tone, other = inside, outside  # the seed's were from part of the way up so wide an edge
     return True
 
 
