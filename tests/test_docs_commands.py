@@ -147,7 +147,9 @@ class Reader:
             self.start_camera(camera)
 
     def start_camera(self, name):
-        self.type(f"foveal run demo --camera {name} --broker mqtt://broker --state {name} --fps 5")
+        """It watches one picture, so that a snapshot is the same whenever it is taken."""
+        source = "photo.jpg --loop --realtime --fps 10"
+        self.type(f"foveal run {source} --camera {name} --broker mqtt://broker --state {name}")
 
 
 def access(reader):
@@ -170,11 +172,12 @@ def access(reader):
 def fleet(reader):
     def visitor_seen_twice():
         reader.start_camera("belt")
+        reader.start_camera("gate")
         group = eventually(lambda: [row for row in reader.ask("inbox") if len(row["faces"]) > 1], 120)[0]
         reader.stand_ins |= {"3f9c1a77d02be645": group["id"], "7d02be6453f9c1a7": group["faces"][-1]}
 
     def read_snapshot():
-        ids = re.findall(r"\b[0-9a-f]{16}\b", reader.output)
+        ids = re.findall(r"\b[0-9a-f]{16}\b(?!.*cut by)", reader.output)
         reader.stand_ins |= dict(
             zip(("ddb72589b80dfbcf", "20f0b0e67ad80034", "6aa8c8f5be1ee0a3"), ids, strict=False)
         )
