@@ -36,7 +36,7 @@ def open_camera(config: Config) -> Iterator[Camera]:
     if config.home_assistant and not address:
         raise FovealError("Home Assistant is reached through its broker. Give --broker URL as well.")
     model = configured_model(config)
-    with open_source(config.source) as source, closing(Desk(find_state(config.state))) as desk:
+    with open_source(config.source) as source, closing(Desk(find_state(config.state), in_turn=True)) as desk:
         updates = Updates(desk, source, model, config)
         camera = updates.camera
         camera.parts.append(Commands(desk))

@@ -3,15 +3,20 @@
 import os
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..engine.errors import FovealError
+from .state import StateInUseError, WriterLock
 
 SOCKET = "control.sock"
 MAX_ORDER_BYTES = 32 * 2**20
 ANSWER_SECONDS = 120
+WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
+PAUSE_SECONDS = 0.05
+KNOCK, LEAVING = b"?", b"soon"  # any other answer to a knock is from a writer that means to stay
 
 
 @contextmanager
@@ -75,3 +80,22 @@ def send_order(folder: Path, order: bytes) -> bytes | None:
             if reply := _read_all(connection):
                 return reply
     raise FovealError(f"The process that runs on {folder} did not answer. Check whether the change was made.")
+
+
+def lock_in_turn(folder: Path) -> WriterLock:
+    """For a camera or hub: waits for a short command that holds the state, but not for another service."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            return WriterLock(folder)
+        except StateInUseError:
+            if time.monotonic() > deadline or _stays(folder):
+                raise
+            time.sleep(PAUSE_SECONDS)
+
+
+def _stays(folder: Path) -> bool:
+    try:
+        return send_order(folder, KNOCK) not in (None, LEAVING)
+    except FovealError:  # it ended as it was asked
+        return False

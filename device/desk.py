@@ -10,7 +10,7 @@ import msgspec
 
 from ..engine.errors import FovealError
 from ..engine.faces.values import Keepsake
-from .control import MAX_ORDER_BYTES, send_order
+from .control import KNOCK, LEAVING, MAX_ORDER_BYTES, PAUSE_SECONDS, WAIT_SECONDS, lock_in_turn, send_order
 from .findings import Finding
 from .ids import new_id
 from .labels.requests import Request
@@ -20,8 +20,6 @@ from .store.database import DamagedStoreError, Database
 from .store.labels import Labels
 from .store.outbox import Outbox
 from .store.unended import Unended
-
-WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
 
 
 class Enrol(msgspec.Struct, tag="enrol"):
@@ -73,9 +71,10 @@ def _other_owner(labels: Labels, photo: Keepsake, name: str) -> str | None:
 class Desk:
     """Holds the lock on a camera's state. A running camera sets `explain` and `check`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, in_turn: bool = False) -> None:
+        self.brief = False  # whether a camera that wants the state should wait for it
         with ExitStack() as stack:
-            stack.enter_context(WriterLock(folder))
+            stack.enter_context(lock_in_turn(folder) if in_turn else WriterLock(folder))
             self.folder = folder
             self.database = stack.enter_context(Database(folder / STORE))
             self.labels = Labels(self.database)
@@ -105,6 +104,8 @@ class Desk:
 
     def answer(self, order: bytes) -> bytes:
         """For the control socket."""
+        if order == KNOCK and self.brief:
+            return LEAVING
         try:
             answer = Answer(self.carry_out(decode(order, Order, MAX_ORDER_BYTES)))  # type: ignore[arg-type]
         except DamagedStoreError:
@@ -133,7 +134,7 @@ def _give(folder: Path, desks: list[Desk], stack: ExitStack, order: Order) -> li
                 return lines
             if time.monotonic() > deadline:
                 raise
-            time.sleep(0.1)
+            time.sleep(PAUSE_SECONDS)
     return desks[0].carry_out(order)
 
 

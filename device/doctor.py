@@ -16,7 +16,7 @@ from . import clock
 from .config import Config, override
 from .desk import Checkup, ask_camera, reading
 from .findings import Finding
-from .state import STORE
+from .state import STORE, StateInUseError
 from .wording import plural
 
 PATIENCE_SECONDS = 12  # for a frame, the broker and the hub
@@ -32,6 +32,8 @@ def examine(config: Config, folder: Path) -> Iterator[Finding]:
         return
     try:
         yield from _running_camera(folder) or _trial_run(config)
+    except StateInUseError as error:  # a camera was just starting
+        yield from _running_camera(folder) or [Finding("start", str(error), "Run `foveal doctor` again.")]
     except FovealError as error:
         yield Finding("start", str(error), "Mend that, then run `foveal doctor` again.")
     if config.faces.enabled:
@@ -136,6 +138,7 @@ def _trial_run(config: Config) -> list[Finding]:
     source = {"address": address or "demo", "wait": True, "loop": True, "realtime": True}
     blind = {"source": source, "faces": {"enabled": False}, "shapes": {"enabled": False}}
     with open_camera(override(config, blind)) as camera, ThreadPoolExecutor(1) as pool:
+        camera.desk.brief = True
         running = pool.submit(camera.run)
         try:
             found = _running_camera(camera.desk.folder)

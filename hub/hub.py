@@ -6,14 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
 from typing import Self, TypeVar
 
 from ..device.broker import address_of
-from ..device.control import ControlServer, send_order
+from ..device.control import ControlServer, lock_in_turn
 from ..device.ids import HUB
 from ..device.link import Handler, Link, Message
-from ..device.state import StateInUseError, WriterLock
+from ..device.state import WriterLock
 from ..device.store.database import DamagedStoreError, Database, StoreError
 from ..device.store.labels import Labels
 from ..device.systemd import Notifier
@@ -29,7 +28,7 @@ from .faces.sightings import SightingLog
 from .fleet.cameras import Cameras
 from .fleet.events import EventLog
 from .fleet.exchange import Exchange
-from .orders import PAUSE_SECONDS, WAIT_SECONDS, answer, taking_orders
+from .orders import answer, taking_orders
 from .part import HubPart
 from .teaching.concepts import Concepts
 from .teaching.pictures import Pictures
@@ -52,18 +51,6 @@ TROUBLE_SECONDS = 90  # longer than a camera waits before it tries again
 COMPLAINT_SECONDS = 1  # between lines in the log about messages that were refused
 
 
-def _lock_in_turn(folder: Path) -> WriterLock:
-    """Waits for a short command that holds the state, but not for a service, which would answer."""
-    deadline = time.monotonic() + WAIT_SECONDS
-    while True:
-        try:
-            return WriterLock(folder)
-        except StateInUseError:
-            if time.monotonic() > deadline or send_order(folder, b"?"):
-                raise
-            time.sleep(PAUSE_SECONDS)
-
-
 class Hub:
     """Holds the lock on the hub's state. Without `online` it has no link, and changes reach cameras later.
 
@@ -82,7 +69,7 @@ class Hub:
         self._complained = float("-inf")
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
-            stack.enter_context(_lock_in_turn(self.folder) if online else WriterLock(self.folder))
+            stack.enter_context(lock_in_turn(self.folder) if online else WriterLock(self.folder))
             check = online and not (self.folder / SOUND).exists()
             self.database = stack.enter_context(Database(self.folder / STORE, check=check))
             if online:

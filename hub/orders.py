@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, get_type_hints
 
 import msgspec
 
-from ..device.control import MAX_ORDER_BYTES, ControlServer, send_order
+from ..device.control import MAX_ORDER_BYTES, PAUSE_SECONDS, WAIT_SECONDS, ControlServer, send_order
 from ..device.state import StateInUseError
 from ..engine.errors import FovealError
 from .config import HubConfig
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from .hub import Hub
 
 log = logging.getLogger(__name__)
-
-WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
-PAUSE_SECONDS = 0.05
 
 
 class Order(msgspec.Struct):

@@ -179,6 +179,14 @@ def test_a_state_has_one_writer(start, tmp_path):
     assert "in use" in foveal("run", "demo", "--no-faces", "--state", tmp_path / "state", check=False).stderr
 
 
+def test_a_camera_waits_for_a_short_command_that_holds_its_state(start, tmp_path):
+    with state.WriterLock(tmp_path / "state"):
+        running = start("foveal", "run", "demo", "--no-faces", "--state", tmp_path / "state")
+        with pytest.raises(subprocess.TimeoutExpired):
+            running.process.wait(2)
+    running.until(lambda: running.stdout)
+
+
 def test_the_services_state_is_used_or_the_sudo_line_is_given(tmp_path, monkeypatch):
     monkeypatch.setattr(state, "SERVICE_STATE", tmp_path)
     assert state.find_state(None) == tmp_path

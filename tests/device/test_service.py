@@ -72,6 +72,7 @@ def test_doctor_passes_a_sound_camera_with_its_hub(start, broker, tmp_path):
     )
     line = ("demo", "--broker", broker.url, "--state", tmp_path / "state")
     running = start("foveal", "run", *line, "--no-faces")
+    running.until(lambda: running.stdout)
     running.until(lambda: doctor("--state", tmp_path / "state")[1].get("hub", {}).get("result") == "ok")
     running.stop()
     status, findings = doctor(*line)
