@@ -34,6 +34,17 @@ def cpu_seconds(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
     return best
 
 
+def timed(work: Callable[..., object], *arguments: object, rounds: int = 1) -> float:
+    """The least wall-clock time of the rounds."""
+
+    def once() -> float:
+        start = time.perf_counter()
+        work(*arguments)
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(rounds))
+
+
 def at_least(value: float, goal: float) -> str:
     """A cell that shows a figure, its goal and whether it was met."""
     return f"{value:.4g} (goal {goal:g}{'' if value >= goal else ', MISSED'})"

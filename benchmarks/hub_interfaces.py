@@ -6,7 +6,7 @@ Commands are timed whole, start-up included. The stores are made up, and nothing
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from io import BytesIO
@@ -26,7 +26,7 @@ from foveal.hub.hub import Hub
 from tests.commands import Running, command
 from tests.mosquitto import Mosquitto, eventually
 
-from .harness import table
+from .harness import table, timed
 from .hub_cameras import Swarm, some_event
 from .hub_data import add_concepts, add_events, add_memos, fill, pages_of, teach
 from .hub_stage import Served, mosquitto
@@ -55,12 +55,6 @@ COMMANDS = {
 }
 # People, cameras, sightings, events, concepts, examples of one concept, and events in a camera's backlog
 SMALL, LARGE = (6, 10, 1000, 10_000, 2, 50, 1000), (200, 1000, 100_000, 1_000_000, 200, 5000, 100_000)
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def _shown(line: str) -> str:
@@ -110,11 +104,11 @@ class Stage:
             return bytes(answer.read())
 
     def time_command(self, feature: str, way: str, line: str) -> Timing:
-        return feature, way, _shown(line), _seconds(partial(self.command, line))
+        return feature, way, _shown(line), timed(partial(self.command, line))
 
     def time_call(self, feature: str, call: str, body: dict[str, Any] | None = None) -> Timing:
         work = partial(self.request, call.replace(" ", " /api/v1"), body)
-        seconds = min(_seconds(work) for _ in range(3 if feature == READING else 1))
+        seconds = min(timed(work) for _ in range(3 if feature == READING else 1))
         return feature, "API", f"{_shown(call)} {(body or {}).get('op', '')}".strip(), seconds
 
     def commands(self, way: str, turn: int, brief: bool) -> Iterator[Timing]:
@@ -156,17 +150,17 @@ class Stage:
                 READING,
                 "pages",
                 page,
-                min(_seconds(partial(self.request, f"GET {path}")) for _ in range(3)),
+                min(timed(partial(self.request, f"GET {path}")) for _ in range(3)),
             )
 
     def cameras(self) -> Iterator[Timing]:
         """Each is timed from its first connection until it and the hub have nothing more for each other."""
         with closing(Swarm(self.broker.port, 1)) as swarm:
             joining = partial(swarm.run_until, swarm.in_step)
-            yield "Hub: a new camera gets every label", "MQTT", "", _seconds(joining)
+            yield "Hub: a new camera gets every label", "MQTT", "", timed(joining)
             swarm.cameras[0].outbox.put(some_event() for _ in range(self.backlog))
             swarm.cameras[0].sync.nudge()
-            yield "Hub: a camera hands over a month's events", "MQTT", "", _seconds(joining)
+            yield "Hub: a camera hands over a month's events", "MQTT", "", timed(joining)
         line = ("run", "demo", "--no-faces", "--camera=door", "--broker", self.broker.url)
         camera = Running(self.folder / "door", "foveal", *line, "--state", self.folder / "door")
         try:
@@ -193,7 +187,7 @@ class Stage:
             yield self.time_command("Hub: back up", "command", "backup hub.backup")
         yield from self.commands(STOPPED, 2, brief)
         restoring = partial(self.command, "restore hub.backup", self.folder / "restored")
-        yield "Hub: restore", "command", "restore", _seconds(restoring)
+        yield "Hub: restore", "command", "restore", timed(restoring)
 
 
 def rows(folder: Path, large: bool, broker: Mosquitto) -> Iterator[tuple[str, str, str, float]]:

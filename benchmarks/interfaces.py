@@ -28,22 +28,13 @@ from foveal.engine.logic import Example, Theory, builtin_theory, learn_concept
 from tests.commands import Running, command, foveal
 from tests.mosquitto import Listener, Mosquitto
 
-from .harness import table
+from .harness import table, timed
 from .hub_interfaces import rows as _hub
 from .hub_stage import mosquitto
 from .learning_scenes import picture, polygon_task
 
 Row = tuple[str, str, str, float]  # feature, way in, input, seconds
 DISTINCT = 100  # pictures; larger batches repeat them under other names
-
-
-def timed(work: Callable[..., object], *arguments: object, rounds: int = 1) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work(*arguments)
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(rounds))
 
 
 def _typed(*arguments: object) -> float:
