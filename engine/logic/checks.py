@@ -73,16 +73,13 @@ def _refuse_impossible_values(program: Program, clause: Clause) -> None:
     for goal in calls(clause.body):
         if len(goal.args) != 2 or type(name := goal.args[1]) is not str:
             continue
-        if goal.key == ("colour", 2) and name not in COLOURS:
-            raise program.error(clause, f"no shape is {name[:40]!r}; the colours are {', '.join(COLOURS)}")
-        if (
-            goal.key != ("colour", 2)
-            and goal.key in program.primitives
-            and program.primitives[goal.key].field
-        ):
-            raise program.error(
-                clause, f"{show_key(goal.key)} measures a shape, and never gives {name[:40]!r}"
-            )
+        if goal.key == ("colour", 2):
+            if name not in COLOURS:
+                problem = f"no shape is {name[:40]!r}; the colours are {', '.join(COLOURS)}"
+                raise program.error(clause, problem)
+        elif (primitive := program.primitives.get(goal.key)) and primitive.field:
+            problem = f"{show_key(goal.key)} measures a shape, and never gives {name[:40]!r}"
+            raise program.error(clause, problem)
 
 
 def _refuse_left_recursion(program: Program) -> None:
