@@ -12,7 +12,7 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_
 
 
 def main(wanted: list[str]) -> None:
-    from .harness import SHARED
+    from tests.support.shared import SHARED
 
     os.environ.setdefault("FOVEAL_MODELS", str(SHARED / "models"))
     for part in ("engine", "device", "hub"):  # as an install does, or each start would compile them again

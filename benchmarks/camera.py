@@ -11,12 +11,14 @@ import cv2
 import psutil
 
 from foveal.device.sources.demo import Scene
-from tests.commands import BIN
-from tests.crashes import crash_repeatedly
-from tests.mosquitto import Listener, Mosquitto
+from tests.support.commands import BIN
+from tests.support.crashes import crash_repeatedly
+from tests.support.goals import at_most
+from tests.support.hub_stage import mosquitto
+from tests.support.mosquitto import Listener, Mosquitto
+from tests.support.shared import data_set
 
-from .harness import at_most, data_set, table
-from .hub_stage import mosquitto
+from .harness import table
 
 BUSY_SECONDS, BUSY_FPS = 96, 10  # four turns of the demo's scene
 

@@ -1,57 +1,32 @@
 """Naming the people in a video, and what it costs, beside the every-frame script."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, product
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import product
 
-import cv2
 import numpy as np
 
-from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, Recogniser
+from foveal.engine.faces import ClassicFrontEnd, FrontEnd
 from foveal.engine.faces.looks import Look
-from foveal.engine.picture import Pixels
+from tests.support.faces_sets import (
+    FPS,
+    FaceSet,
+    Record,
+    as_record,
+    ever_named,
+    everybody,
+    frames_of,
+    taught,
+    watched,
+)
+from tests.support.goals import at_least, at_most
+from tests.support.shared import data_set
 
-from .faces_common import EveryFrame, FaceSet, Record, Remembering, as_record, nearest_of, neural, taught
-from .harness import at_least, at_most, data_set, table
+from .faces_common import EveryFrame, Remembering, nearest_of, neural
+from .harness import table
 
-FPS = 30
 SAMPLE = 3  # the script keeps nothing between frames, so every third frame measures it
 CHOICES = 20
-
-
-def watched(faces: FaceSet, recogniser: Recogniser, step: int = 1) -> list[list[Record]]:
-    return [
-        list(map(as_record, recogniser.watch(faces.image(row), index * step / FPS)))
-        for index, row in enumerate(faces.truth[::step])
-    ]
-
-
-def frames_of(clip: Path, mirrored: bool) -> Iterator[tuple[Pixels, float]]:
-    """Each frame, with its time."""
-    capture = cv2.VideoCapture(str(clip))
-    for when in count(0, 1 / capture.get(cv2.CAP_PROP_FPS)):
-        if (frame := capture.read()[1]) is None:
-            return
-        yield np.asarray(cv2.flip(frame, 1) if mirrored else frame, np.uint8), when
-
-
-def ever_named(recogniser: Recogniser, frames: Iterable[tuple[Pixels, float]]) -> list[bool]:
-    """For each sighting, whether it bore a name at any time, in view or afterwards."""
-    faces = []
-    for frame, when in frames:
-        faces += recogniser.watch(frame, when) + [change.face for change in recogniser.changes()]
-    named = {face.id for face in faces if face.person is not None}
-    return [face in named for face in {face.id for face in faces}]
-
-
-def everybody(front_end: FrontEnd) -> list[Example]:
-    """The photos of both sets, whose people are numbered alike but are not the same."""
-    return [
-        Example(photo.id, photo.crop, photo.memo, f"{name} {photo.person}")
-        for name in ("poses", "doorway")
-        for photo in FaceSet(name).examples(front_end)
-    ]
 
 
 def run() -> None:

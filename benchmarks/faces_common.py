@@ -1,33 +1,22 @@
-"""What the face benchmarks share: the sets, the usual script, and scoring."""
+"""What the face benchmarks share: the models, made-up people, and the usual script."""
 
-import json
 import os
-import runpy
 from collections.abc import Sequence
-from contextlib import suppress
-from copy import copy
 from hashlib import sha1
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import cv2
 import numpy as np
 
-from foveal.engine.errors import FovealError
-from foveal.engine.faces import Example, Face, FrontEnd, NeuralFrontEnd, Recogniser, keepsake_of
+from foveal.engine.faces import Example, FrontEnd, NeuralFrontEnd
 from foveal.engine.faces.frontend import Detection, Floats
 from foveal.engine.faces.looks import Look, from_memo, to_memo
-from foveal.engine.markov import Rules
 from foveal.engine.picture import Pixels
+from tests.support.faces_sets import SCORER, FaceSet, Nearest
+from tests.support.shared import SHARED
 
-from .harness import SHARED, data_set
-
-Record = dict[str, Any]
-Nearest = tuple[Sequence[float], str, float]  # a face's box, the likest enrolled person, and their cosine
 MODELS = "face_detection_yunet_2023mar.onnx", "face_recognition_sface_2021dec_int8bq.onnx"
-PHOTO_WIDTH = 60  # of the smallest face that is taken for an enrolment photo
-SCORER = runpy.run_path(str(SHARED / "tools" / "score.py")) if SHARED.is_dir() else {}
 
 
 def model_paths() -> list[Path]:
@@ -58,90 +47,6 @@ class Remembering:
         if (key := sha1(portrait.tobytes()).digest()) not in self._vectors:
             self._vectors[key] = self._front_end.embed(portrait)
         return self._vectors[key]
-
-
-class FaceSet:
-    """A public set: its truth, and the photos to enrol."""
-
-    def __init__(self, name: str) -> None:
-        self.folder = data_set(f"faces/{name}")
-        self.truth, self.enrol = (
-            [json.loads(line) for line in (self.folder / file).read_text().splitlines()]
-            for file in ("truth.jsonl", "enrol.jsonl")
-        )
-        self._images: dict[str, Pixels] = {}
-
-    def keep_images(self) -> None:
-        self._images = {row["file"]: self.image(row) for row in self.truth}
-
-    def image(self, row: Record) -> Pixels:
-        if row["file"] in self._images:
-            return self._images[row["file"]]
-        return np.asarray(cv2.imread(str(self.folder / row["file"])), np.uint8)
-
-    def examples(self, front_end: FrontEnd) -> list[Example]:
-        keepsakes = [keepsake_of(front_end, self.image(row), tuple(row["box"])) for row in self.enrol]
-        return [
-            Example(r["file"], k.crop, k.memo, r["person"])
-            for r, k in zip(self.enrol, keepsakes, strict=True)
-        ]
-
-    def other_choice(self, front_end: FrontEnd, seed: int) -> "FaceSet":
-        """The same set with as many people enrolled, or fewer, each from an image picked at random."""
-        random, other = Random(seed), copy(self)
-        photos: dict[str, list[Record]] = {}
-        for row in self.truth:
-            for face in row["faces"]:
-                if face["box"][2] >= PHOTO_WIDTH:
-                    photos.setdefault(face["person"], []).append({"file": row["file"], **face})
-        other.enrol = []
-        for person in random.sample(sorted(photos), random.randint(1, len(self.enrol))):
-            for row in random.sample(photos[person], len(photos[person])):
-                with suppress(FovealError):  # whoever enrols is told to take another
-                    keepsake_of(front_end, self.image(row), tuple(row["box"]))
-                    other.enrol.append(row)
-                    break
-        return other
-
-    def score(self, faces: Sequence[list[Record]], step: int = 1, enrolled: int | None = None) -> Record:
-        """`faces` has a list for every `step`th image. `enrolled` counts the first lines of the enrolment."""
-        truth = self.truth[::step]
-        records = {Path(row["file"]).name: {"faces": found} for row, found in zip(truth, faces, strict=True)}
-        return dict(SCORER["score_faces"](truth, records, self.enrol[:enrolled]))
-
-    def score_nearest(self, nearest: Sequence[list[Nearest]], threshold: float, step: int = 1) -> Record:
-        faces = [
-            [
-                {"id": (i, j), "box": box, "name": person if cosine >= threshold else None}
-                for j, (box, person, cosine) in enumerate(found)
-            ]
-            for i, found in enumerate(nearest)
-        ]
-        return self.score(faces, step)
-
-    def best_nearest(self, nearest: Sequence[list[Nearest]], wrong: float) -> Record:
-        """Nearest neighbour at the loosest threshold within this error, which only hindsight could choose."""
-        return self.score_nearest(nearest, self.safe_threshold(nearest, wrong))
-
-    def safe_threshold(self, nearest: Sequence[list[Nearest]], wrong: float) -> float:
-        low, high = 0.0, 1.0
-        for _ in range(12):
-            middle = (low + high) / 2
-            low, high = (
-                (low, middle) if self.score_nearest(nearest, middle)["wrong"] <= wrong else (middle, high)
-            )
-        return high
-
-
-def taught(front_end: FrontEnd, examples: Sequence[Example], rules: Rules | None = None) -> Recogniser:
-    recogniser = Recogniser(front_end, rules)
-    for example in examples:
-        recogniser.teach(example)
-    return recogniser
-
-
-def as_record(face: Face) -> Record:
-    return {"id": face.id, "box": face.box, "name": face.person, "confidence": face.confidence}
 
 
 def looks_of(front_end: FrontEnd, examples: Sequence[Example]) -> list[Look]:

@@ -15,9 +15,11 @@ import psutil
 from foveal.engine.faces import Example, Recogniser
 from foveal.engine.faces.cues import TORSO_BINS, Cues
 from foveal.engine.faces.looks import Look, to_memo
+from tests.support.faces_sets import FaceSet
+from tests.support.goals import at_most
 
-from .faces_common import FaceSet, neural
-from .harness import at_most, table
+from .faces_common import neural
+from .harness import table
 
 MARKS = 0, 2_000, 10_000, 100_000
 MB = 1e6

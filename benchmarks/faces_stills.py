@@ -10,21 +10,11 @@ import numpy as np
 from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, Recogniser, builtin_rules
 from foveal.engine.faces.looks import Look
 from foveal.engine.markov import Rules
+from tests.support.faces_sets import SCORER, FaceSet, Record, labelled, taught, watched
+from tests.support.goals import at_least, at_most
 
-from .faces import watched
-from .faces_common import (
-    SCORER,
-    EveryFrame,
-    FaceSet,
-    Record,
-    Remembering,
-    as_record,
-    nearest_of,
-    neural,
-    taught,
-    with_simulated_people,
-)
-from .harness import at_least, at_most, table
+from .faces_common import EveryFrame, Remembering, nearest_of, neural, with_simulated_people
+from .harness import table
 
 SAMPLE = 7  # of the stills, for the script, which treats each alone
 CHOICES = 24
@@ -34,11 +24,6 @@ def read_all(faces: FaceSet, make: Callable[[], FrontEnd]) -> list[list[Look]]:
     own, reader = threading.local(), Recogniser(make())
     with ThreadPoolExecutor(2, initializer=lambda: setattr(own, "front_end", make())) as pool:
         return list(pool.map(lambda row: reader.read_still(faces.image(row), (), own.front_end), faces.truth))
-
-
-def labelled(recogniser: Recogniser, stills: Sequence[list[Look]]) -> list[list[Record]]:
-    ids = [recogniser.add_looks(looks) for looks in stills]
-    return [[as_record(recogniser.face(face)) for face in faces] for faces in ids]
 
 
 def run() -> None:

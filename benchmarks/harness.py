@@ -1,26 +1,7 @@
-"""What benchmarks share: the public data, its scorer, timing and tables."""
+"""What benchmarks share: timing and tables."""
 
-import runpy
-import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-
-
-def data_set(name: str) -> Path:
-    """The folder of a public set, such as "shapes/printed"."""
-    folder = SHARED / "data" / name
-    if not folder.is_dir():
-        sys.exit(f"This benchmark needs the public data in ../shared/data/{name}.")
-    return folder
-
-
-def score(folder: Path, records: list[dict[str, Any]]) -> dict[str, Any]:
-    """The set's own scorer, on records as `--json` prints them."""
-    return runpy.run_path(str(SHARED / "tools" / "score.py"))["score"](folder, records)
 
 
 def cpu_seconds(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
@@ -43,16 +24,6 @@ def timed(work: Callable[..., object], *arguments: object, rounds: int = 1) -> f
         return time.perf_counter() - start
 
     return min(once() for _ in range(rounds))
-
-
-def at_least(value: float, goal: float) -> str:
-    """A cell that shows a figure, its goal and whether it was met."""
-    return f"{value:.4g} (goal {goal:g}{'' if value >= goal else ', MISSED'})"
-
-
-def at_most(value: float, goal: float) -> str:
-    """Like `at_least`, for a figure that should be small."""
-    return f"{value:.4g} (limit {goal:g}{'' if value <= goal else ', MISSED'})"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from foveal.device.ids import new_id
 from foveal.device.models import load_front_end
 from foveal.engine.faces.values import Keepsake
+from tests.support.hub_cameras import Swarm, some_crop
+from tests.support.hub_data import describer
+from tests.support.hub_stage import Served, mosquitto
 
 from .harness import table
-from .hub_cameras import Swarm, some_crop
-from .hub_data import describer
-from .hub_stage import Served, mosquitto
 
 CAMERAS = 50
 VISITORS = 500

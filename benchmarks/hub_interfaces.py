@@ -23,13 +23,13 @@ from foveal.device.sources.demo import Scene, portrait
 from foveal.hub.access.site import changing
 from foveal.hub.config import HubConfig
 from foveal.hub.hub import Hub
-from tests.commands import Running, command
-from tests.mosquitto import Mosquitto, eventually
+from tests.support.commands import Running, command
+from tests.support.hub_cameras import Swarm, some_event
+from tests.support.hub_data import add_concepts, add_events, add_memos, fill, pages_of, teach
+from tests.support.hub_stage import Served, mosquitto
+from tests.support.mosquitto import Mosquitto, eventually
 
 from .harness import table, timed
-from .hub_cameras import Swarm, some_event
-from .hub_data import add_concepts, add_events, add_memos, fill, pages_of, teach
-from .hub_stage import Served, mosquitto
 
 Timing = tuple[str, str, str, float]  # feature, way in, the command or address, seconds
 

@@ -16,22 +16,22 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from foveal.device.desk import Desk
 from foveal.device.ids import new_id
 from foveal.device.images import read_image
 from foveal.device.models import load_front_end
 from foveal.device.sources.demo import Scene, portrait
+from foveal.device.store.camera_store import CameraStore
 from foveal.device.store.faces import MAX_UNLABELLED
 from foveal.engine import find_shapes
 from foveal.engine.faces import Recogniser, keepsake_of
 from foveal.engine.logic import Example, Theory, builtin_theory, learn_concept
-from tests.commands import Running, command, foveal
-from tests.mosquitto import Listener, Mosquitto
+from tests.support.commands import Running, command, foveal
+from tests.support.hub_stage import mosquitto
+from tests.support.learning_scenes import picture, polygon_task
+from tests.support.mosquitto import Listener, Mosquitto
 
 from .harness import table, timed
 from .hub_interfaces import rows as _hub
-from .hub_stage import mosquitto
-from .learning_scenes import picture, polygon_task
 
 Row = tuple[str, str, str, float]  # feature, way in, input, seconds
 DISTINCT = 100  # pictures; larger batches repeat them under other names
@@ -126,9 +126,9 @@ def _people(folder: Path, large: bool) -> Iterator[Row]:
     yield "Enrol a folder of people", "`enrol`", words, timed(foveal, "enrol", folder / "album", *state)
     front_end = load_front_end(None)
     seen = [keepsake_of(front_end, portrait(number)) for number in range(4)]
-    with closing(Desk(folder / "people")) as desk, desk.database.transaction():
+    with closing(CameraStore(folder / "people")) as store, store.database.transaction():
         for number in range(sightings):
-            desk.labels.faces.keep_with_memo(new_id(), seen[number % 4], front_end.name, time.time())
+            store.labels.faces.keep_with_memo(new_id(), seen[number % 4], front_end.name, time.time())
 
     words, photo = f"{words}, {sightings:,} sightings", folder / "album/Person 0"
     yield "List people", "`people`", words, _typed("people", *state)
@@ -177,8 +177,8 @@ def _running(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
 def _backlog(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
     count = 100_000 if large else 1000  # a full outbox is a month at 140 events an hour
     event = {"type": "face", "phase": "new", "name": None, "box": [1, 2, 3, 4], "time": time.time()}
-    with closing(Desk(folder / "backlog")) as desk:
-        desk.outbox.put({**event, "id": f"{number:016x}"} for number in range(count))
+    with closing(CameraStore(folder / "backlog")) as store:
+        store.outbox.put({**event, "id": f"{number:016x}"} for number in range(count))
     words, sender = f"{count:,} events", Listener(broker.port, "nothing")
 
     def publish_all() -> None:
@@ -188,7 +188,7 @@ def _backlog(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
     yield "Floor: publish events", "paho, from memory", words, timed(publish_all)
     sender.close()
     line = ("run", folder / "yes/0.jpg", "--no-faces", "--camera=late", "--broker", broker.url)
-    yield "Send a backlog", "`run`, MQTT", words, timed(foveal, *line, "--state", desk.folder)
+    yield "Send a backlog", "`run`, MQTT", words, timed(foveal, *line, "--state", store.folder)
 
 
 def _rows(large: bool) -> list[Row]:

@@ -18,10 +18,12 @@ from foveal.engine.logic.geometry import figures_of
 from foveal.engine.logic.interpreter import Interpreter
 from foveal.engine.shapes import find_shapes
 from foveal.engine.shapes.values import COLOURS, Shapes
+from tests.support import learning_scenes as scenes
+from tests.support.goals import at_least, at_most
+from tests.support.learning_concepts import CONCEPTS, busy_scene, sorted_scenes
+from tests.support.shared import data_set
 
-from . import learning_scenes as scenes
-from .harness import at_least, at_most, cpu_seconds, data_set, table
-from .learning_concepts import CONCEPTS, busy_scene, sorted_scenes
+from .harness import cpu_seconds, table
 
 # Each task's set, its label there, and the accuracy that the paper reports.
 PAPER = {

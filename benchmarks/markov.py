@@ -11,9 +11,10 @@ import numpy as np
 import psutil
 
 from foveal.engine.markov import Atom, Network, Rules
+from tests.support.goals import at_least, at_most
+from tests.support.markov_graphs import RULES, NumpySolver, Stream
 
-from .harness import at_least, at_most, cpu_seconds, table
-from .markov_graphs import RULES, NumpySolver, Stream
+from .harness import cpu_seconds, table
 
 ADDITIONS = 400
 

@@ -15,8 +15,9 @@ from foveal.engine.faces.labelling import NAME_AT
 from foveal.engine.markov import UNKNOWN, Rules, Snapshot, Weights, learn_weights
 from foveal.engine.markov.factors import Floats
 from foveal.engine.markov.model import Model
+from tests.support.goals import at_least
 
-from .harness import at_least, table
+from .harness import table
 from .markov_household import Household
 
 SEEDS = range(3)

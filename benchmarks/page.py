@@ -17,9 +17,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from foveal.hub.config import HubConfig
 from foveal.hub.hub import Hub
 from foveal.hub.web.server import serving_page
+from tests.support.goals import at_most
+from tests.support.hub_data import fill, pages_of, teach
 
-from .harness import at_most, table
-from .hub_data import fill, pages_of, teach
+from .harness import table
 
 PEOPLE, CAMERAS, SIGHTINGS = 200, 1000, 100_000
 LIMIT = 3

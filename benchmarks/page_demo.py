@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser
 
-from .harness import at_most, table
+from tests.support.goals import at_most
+
+from .harness import table
 from .page import chromium
 
 LIMIT = 120  # seconds

@@ -1,7 +1,6 @@
 """Shapes: accuracy, CPU time and pixel reads, beside whole-frame OpenCV."""
 
 import itertools
-import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -13,27 +12,15 @@ from foveal.engine.logic import builtin_theory
 from foveal.engine.picture import Pixels
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import Shapes, ShapeTracker, find_polygons, find_shapes
+from tests.support.goals import at_least, at_most
+from tests.support.shapes_drawings import ENLARGEMENTS, Drawing, as_jpeg, enlarged, house
+from tests.support.shapes_poses import STYLES, pose
+from tests.support.shapes_scenes import KINDS, Points, corner_error, moving_shapes, plain_ground, scenes
+from tests.support.shapes_sets import RECALL_GOALS, TIMED_SETS, load, scored
+from tests.support.shared import data_set, score
 
-from .harness import at_least, at_most, cpu_seconds, data_set, score, table
-from .shapes_drawings import ENLARGEMENTS, Drawing, as_jpeg, enlarged, house
-from .shapes_poses import STYLES, pose
-from .shapes_scenes import KINDS, Points, corner_error, moving_shapes, plain_ground, scenes
+from .harness import cpu_seconds, table
 
-RECALL_GOALS = {
-    "paper_polygons": 1.0,
-    "paper_regular": 1.0,
-    "paper_right_triangle": 1.0,
-    "paper_scenes": 0.98,
-    "printed": 0.97,
-    "tangram": 0.97,
-    "kandinsky": 0.97,
-    "tags": 0.9,
-    "tutorial": 0.9,
-    "signs": 0.6,
-    "circles": None,
-    "wildlife": None,
-}
-TIMED_SETS = ("printed", "tangram", "signs")
 Finder = Callable[[Pixels], Sequence[Points]]
 
 
@@ -56,25 +43,6 @@ adaptive = partial(
     lambda grey: cv2.adaptiveThreshold(grey, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 51, 7),
 )
 BASELINES: tuple[Finder, ...] = (canny, otsu, adaptive)
-
-
-def load(name: str) -> dict[str, Pixels]:
-    folder = data_set(f"shapes/{name}")
-    files = [json.loads(line)["file"] for line in (folder / "truth.jsonl").read_text().splitlines()]
-    return {file: np.asarray(cv2.imread(str(folder / file)), np.uint8) for file in files}
-
-
-def scored(name: str, results: dict[str, Shapes]) -> dict[str, Any]:
-    """The set's own scorer's figures."""
-    records = [
-        {
-            "file": file,
-            "polygons": [{"vertices": polygon.vertices} for polygon in shapes.polygons],
-            "ellipses": [{"centre": e.centre, "axes": e.axes, "angle": e.angle} for e in shapes.ellipses],
-        }
-        for file, shapes in results.items()
-    ]
-    return score(data_set(f"shapes/{name}"), records)
 
 
 def _on_altered(image: Pixels) -> Shapes:

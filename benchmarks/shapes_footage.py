@@ -5,7 +5,7 @@ from itertools import islice
 
 import cv2
 
-from foveal.device.bench import canny_polygons
+from foveal.device.cli.bench import canny_polygons
 from foveal.device.ids import new_id
 from foveal.device.sources import open_source
 from foveal.device.sources.demo import Scene
@@ -14,8 +14,9 @@ from foveal.engine.logic import builtin_theory
 from foveal.engine.picture import Pixels, size_of
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import ShapeTracker
+from tests.support.shared import data_set
 
-from .harness import cpu_seconds, data_set, table
+from .harness import cpu_seconds, table
 
 FRAMES = 300
 Clip = list[tuple[Pixels, float]]

@@ -17,11 +17,11 @@ import cv2
 import psutil
 
 from foveal.device.sources.demo import Scene
-from tests.commands import BIN
-from tests.mosquitto import Listener, Mosquitto
+from tests.support.commands import BIN
+from tests.support.hub_stage import mosquitto
+from tests.support.mosquitto import Listener, Mosquitto
 
 from .harness import table
-from .hub_stage import mosquitto
 
 FRAMES = int(os.environ.get("FOVEAL_SOAK_FRAMES", 1_000_000))
 SIZE, FPS = (320, 180), 60

@@ -11,8 +11,9 @@ from PIL import Image, ImageOps
 
 from foveal.device.images import list_images, read_image
 from foveal.device.sources.demo import Scene
+from tests.support.shared import data_set
 
-from .harness import cpu_seconds, data_set, table
+from .harness import cpu_seconds, table
 
 PHOTOS = [
     ("jpg", (800, 600)),

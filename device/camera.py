@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 from ..engine.errors import FovealError
 from ..engine.shapes import ShapeTracker
-from .desk import Desk
 from .events import ShapeEvents
-from .findings import Finding
 from .ids import new_id
-from .model import Model
-from .records import Observation, Record, record_of
+from .observation import Observation, Record, record_of
+from .profile import Profile
 from .sources.source import Frame, Source
+from .store.camera_store import CameraStore
 from .store.database import StoreError
 from .store.outbox import Event
-from .systemd import Notifier
+from .system.findings import Finding
+from .system.systemd import Notifier
 
 if TYPE_CHECKING:
-    from .visitors import Visitors
+    from .faces.pipeline import FacePipeline
 
 log = logging.getLogger(__name__)
 
@@ -58,32 +58,32 @@ class Part:
 class Camera:
     """Call `queue_events` when something will empty the outbox."""
 
-    def __init__(self, desk: Desk, source: Source, model: Model) -> None:
-        self.desk, self.source, self.model = desk, source, model
+    def __init__(self, store: CameraStore, source: Source, profile: Profile) -> None:
+        self.store, self.source, self.profile = store, source, profile
         self.parts: list[Part] = []
         self._queues_events = False
         self.stopping = False  # a signal handler or another thread may set this
         self.frames = 0
-        self.visitors: Visitors | None = None
+        self.faces: FacePipeline | None = None
         self._troubles: dict[str, str] = {}
         self._frame_index = 0
         self._shape_events = ShapeEvents()
         self._unstored: deque[Event] = deque(maxlen=MAX_UNSTORED)
         self._lost = 0
         self._expired_at = float("-inf")
-        self._tracker = ShapeTracker(model.shapes, model.areas, new_id)
-        self._use_visitors(self._visitors_for(model))
+        self._tracker = ShapeTracker(profile.shapes, profile.areas, new_id)
+        self._use_faces(self._faces_for(profile))
         self._frames_checked = 0
         self._notifier = Notifier()
-        desk.labels.erasers.append(self._erase_unstored)
-        desk.check = self._check
+        store.labels.erasers.append(self._erase_unstored)
+        store.check = self._check
 
     def queue_events(self) -> None:
         """From now on. The first are the ends of whatever a crash left open, with the time last heard of."""
         self._queues_events = True
-        for event in self.desk.unended.latest():
+        for event in self.store.open_events.latest():
             if event["type"] == "face":
-                event.update(name=self.desk.labels.roster.name_of(event["person"]), present=False)
+                event.update(name=self.store.labels.roster.name_of(event["person"]), present=False)
             self._unstored.append({**event, "phase": "end"})
         if self._unstored:
             self._attempt("outbox", self._store_events)
@@ -109,30 +109,30 @@ class Camera:
         found += [Finding("running", words, mend) for words in set(self._troubles.values())]
         return found + [finding for part in self.parts for finding in part.check(begin)]
 
-    def swap(self, model: Model) -> None:
+    def swap(self, profile: Profile) -> None:
         """Sees with another model from the next frame on. If that cannot be loaded, nothing changes."""
-        old = self.model
+        old = self.profile
         kept = ("faces", "areas", "rules", "model_folders")
-        if any(getattr(model, name) != getattr(old, name) for name in kept):
-            visitors = self._visitors_for(model)
+        if any(getattr(profile, name) != getattr(old, name) for name in kept):
+            faces = self._faces_for(profile)
             self._announce(self._end_faces())
-            self._use_visitors(visitors)
-        if (model.shapes, model.areas) != (old.shapes, old.areas):
-            self._tracker = ShapeTracker(model.shapes, model.areas, new_id)
-        self.model = model
+            self._use_faces(faces)
+        if (profile.shapes, profile.areas) != (old.shapes, old.areas):
+            self._tracker = ShapeTracker(profile.shapes, profile.areas, new_id)
+        self.profile = profile
 
-    def _visitors_for(self, model: Model) -> "Visitors | None":
-        if not model.faces.enabled:
+    def _faces_for(self, profile: Profile) -> "FacePipeline | None":
+        if not profile.faces.enabled:
             return None
-        from .visitors import Visitors  # OpenCV's networks load only for faces
+        from .faces.pipeline import FacePipeline  # OpenCV's networks load only for faces
 
-        return Visitors(self.desk, model, self._sighting_stored)
+        return FacePipeline(self.store, profile, self._sighting_stored)
 
-    def _use_visitors(self, visitors: "Visitors | None") -> None:
-        if self.visitors:
-            self.visitors.close()
-        self.visitors = visitors
-        self.desk.explain = visitors.explain if visitors else None
+    def _use_faces(self, faces: "FacePipeline | None") -> None:
+        if self.faces:
+            self.faces.close()
+        self.faces = faces
+        self.store.explain = faces.explain if faces else None
 
     def _sighting_stored(self, sighting: str) -> None:
         for part in self.parts:
@@ -150,15 +150,15 @@ class Camera:
                 self._between_frames()
             self._announce(self._shape_events.end_all() + self._end_faces())
         finally:
-            self._use_visitors(None)
+            self._use_faces(None)
             for part in reversed(self.parts):
                 part.close()
 
     def _end_faces(self) -> list[Event]:
-        if not self.visitors:
+        if not self.faces:
             return []
-        self.visitors.recogniser.end_all()
-        return self.visitors.events()
+        self.faces.recogniser.end_all()
+        return self.faces.events()
 
     def _see(self, frame: Frame) -> None:
         self._frame_index = frame.index
@@ -169,26 +169,26 @@ class Camera:
                 return
             raise
         self.frames += 1
-        record = record_of(seen, self.desk.labels.roster, frame.index, frame.file)
+        record = record_of(seen, self.store.labels.roster, frame.index, frame.file)
         events = list(self._shape_events.after(record, self._tracker.present))
-        self._announce(events + (self.visitors.events() if self.visitors else []))
+        self._announce(events + (self.faces.events() if self.faces else []))
         for part in self.parts:
             part.on_frame(frame, record)
 
     def _observe(self, frame: Frame) -> Observation:
         seen = Observation()
-        if self.model.shapes.enabled:
+        if self.profile.shapes.enabled:
             seen.shapes = self._tracker.update(frame.picture, frame.time)
             self._name_shapes(seen)
-        if self.visitors:
-            seen.faces = self.visitors.watch(frame.picture, frame.time, seen, self.source.live)
+        if self.faces:
+            seen.faces = self.faces.watch(frame.picture, frame.time, seen, self.source.live)
             if seen.leave_out_features():
                 self._name_shapes(seen)
         return seen
 
     def _name_shapes(self, seen: Observation) -> None:
         try:
-            seen.verdict = self.model.theory.classify(seen.shapes)
+            seen.verdict = self.profile.theory.classify(seen.shapes)
             self._troubles.pop("theory", None)
         except FovealError as error:  # such as runaway recursion on one scene: its shapes go unnamed
             seen.verdict = None
@@ -199,17 +199,17 @@ class Camera:
         self._notifier.alive(self.problems())
         for part in self.parts:
             self._attempt(type(part).__name__, part.between_frames)
-        if self.visitors:
-            self.visitors.between_frames()
-        self._announce(self.visitors.events() if self.visitors else [])
+        if self.faces:
+            self.faces.between_frames()
+        self._announce(self.faces.events() if self.faces else [])
         if time.monotonic() - self._expired_at > EXPIRY_SECONDS:
             self._expired_at = time.monotonic()
             self._attempt("expiry", self._expire)
 
     def _expire(self) -> None:
-        expired = self.desk.labels.faces.expire(self.model.faces.keep_days)
-        if self.visitors:
-            self.visitors.drop(expired)
+        expired = self.store.labels.faces.expire(self.profile.faces.keep_days)
+        if self.faces:
+            self.faces.drop(expired)
 
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
         """A full disk is said once and tried again. It is no reason to stop seeing."""
@@ -237,9 +237,9 @@ class Camera:
                 part.on_events(events)
 
     def _store_events(self) -> None:
-        with self.desk.database.transaction():
-            self.desk.outbox.put(self._unstored, self._lost)
-            self.desk.unended.follow(self._unstored)
+        with self.store.database.transaction():
+            self.store.outbox.put(self._unstored, self._lost)
+            self.store.open_events.follow(self._unstored)
         self._unstored.clear()
         self._lost = 0
 

@@ -13,12 +13,12 @@ import msgspec
 from ..engine.errors import FovealError
 from ..engine.files import read_text
 from ..engine.settings import Areas, FaceSettings, Settings, ShapeSettings
-from .broker import BrokerSettings, credential
 from .ids import check_camera_id
-from .mistakes import in_plain_words
+from .mqtt.settings import BrokerSettings, credential
 from .protocol.topics import ROOT
+from .protocol.validation import in_plain_words
 from .sources.settings import SourceSettings
-from .state import SERVICE_CONFIG, is_service_state
+from .store.location import SERVICE_CONFIG, is_service_state
 
 S = TypeVar("S", bound=Settings)
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from .records import Record
+from .observation import Record
 from .store.outbox import Event
 from .wording import scene_concepts
 

@@ -33,7 +33,7 @@ _failed: set[tuple[object, ...]] = set()
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFile:
     """One file, pinned by revision, size and hash."""
 
     file: str
@@ -56,14 +56,14 @@ class Model:
             return False
 
 
-DETECTOR = Model(
+DETECTOR = ModelFile(
     "face_detection_yunet_2023mar.onnx",
     "opencv/face_detection_yunet",
     "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
     232_589,
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
 )
-EMBEDDER = Model(
+EMBEDDER = ModelFile(
     "face_recognition_sface_2021dec_int8bq.onnx",
     "opencv/face_recognition_sface",
     "3d7082438a6e4551e840c9b2bb60b71e8da4b524",
@@ -78,14 +78,14 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("foveal") / "models"
 
 
-def find_model(model: Model, folders: Sequence[Path] = ()) -> Path | None:
+def find_model(model: ModelFile, folders: Sequence[Path] = ()) -> Path | None:
     """A sound copy in `folders`, FOVEAL_MODELS, or the user's or the service's cache. It never downloads."""
     chosen = os.environ.get("FOVEAL_MODELS")
     places = [*folders, *([Path(chosen).expanduser()] if chosen else []), cache_folder(), SERVICE_CACHE]
     return next((place / model.file for place in places if model.is_at(place / model.file)), None)
 
 
-def fetch_model(model: Model, folders: Sequence[Path] = ()) -> Path:
+def fetch_model(model: ModelFile, folders: Sequence[Path] = ()) -> Path:
     """Like `find_model`, but downloads a missing model unless FOVEAL_MODELS is set."""
     if path := find_model(model, folders):
         return path
@@ -95,7 +95,7 @@ def fetch_model(model: Model, folders: Sequence[Path] = ()) -> Path:
     return download(model, cache_folder())
 
 
-def download(model: Model, folder: Path) -> Path:
+def download(model: ModelFile, folder: Path) -> Path:
     """Fetches a model into `folder`. The file appears whole and checked, or not at all."""
     from http.client import HTTPException
 
@@ -130,7 +130,7 @@ def _connect(url: str) -> "HTTPResponse":
     return answer.result(CONNECT_SECONDS)
 
 
-def _receive(response: "HTTPResponse", file: IO[bytes], model: Model) -> None:
+def _receive(response: "HTTPResponse", file: IO[bytes], model: ModelFile) -> None:
     from tqdm import tqdm
 
     log.info("Downloading %s (%.1f MB), once.", model.file, model.size / 1e6)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from ..device.state import StateInUseError, WriterLock
 from ..device.store.database import DamagedStoreError, Database
+from ..device.store.location import StateInUseError, WriterLock
 from ..engine.errors import FovealError
 from .access.site import FILE, FOLDER, give_to_owner
 from .config import STORE, HubConfig, check_has_hub

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ..device.broker import BrokerSettings
 from ..device.config import load_settings
+from ..device.mqtt.settings import BrokerSettings
 from ..device.protocol.updates import MAX_TRIAL_SECONDS
-from ..device.state import default_state, find_state
+from ..device.store.location import default_state, find_state
 from ..engine.errors import FovealError
 from ..engine.settings import FrontEndName, Settings
 

@@ -8,14 +8,14 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Self, TypeVar
 
-from ..device.broker import address_of
-from ..device.control import ControlServer, lock_in_turn
 from ..device.ids import HUB
-from ..device.link import Handler, Link, Message
-from ..device.state import WriterLock
+from ..device.mqtt.connection import Handler, Message, MqttLink
+from ..device.mqtt.settings import address_of
 from ..device.store.database import DamagedStoreError, Database, StoreError
 from ..device.store.labels import Labels
-from ..device.systemd import Notifier
+from ..device.store.location import WriterLock
+from ..device.system.control import ControlServer, lock_in_turn
+from ..device.system.systemd import Notifier
 from ..engine.errors import FovealError
 from .access.admission import Admission
 from .access.keys import Keys
@@ -59,7 +59,7 @@ class Hub:
 
     def __init__(self, config: HubConfig, online: bool = True) -> None:
         self.config, self.folder = config, config.folder
-        self.link = Link(address_of(config.broker), HUB) if online else None
+        self.link = MqttLink(address_of(config.broker), HUB) if online else None
         self.lock = threading.RLock()
         self.parts: dict[str, HubPart] = {}
         self.stopping = False  # a signal handler or another thread may set this

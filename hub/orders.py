@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Self, get_type_hints
 
 import msgspec
 
-from ..device.control import MAX_ORDER_BYTES, PAUSE_SECONDS, WAIT_SECONDS, ControlServer, send_order
-from ..device.state import StateInUseError
+from ..device.store.location import StateInUseError
+from ..device.system.control import MAX_ORDER_BYTES, PAUSE_SECONDS, WAIT_SECONDS, ControlServer, send_order
 from ..engine.errors import FovealError
 from .config import HubConfig
 from .part import HubPart

@@ -9,7 +9,7 @@ import numpy as np
 from foveal.device.images import list_images, read_image
 from foveal.device.labels.roster import Roster
 from foveal.device.models import load_front_end
-from foveal.device.records import Observation, record_of
+from foveal.device.observation import Observation, record_of
 from foveal.device.sources.demo import Scene, portrait
 from foveal.engine.faces import Recogniser, keepsake_of
 from foveal.engine.faces.values import Example

@@ -2,17 +2,16 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from tests.support.shared import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.mosquitto"]
+pytest_plugins = ["tests.support.mosquitto"]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -58,7 +57,7 @@ def _private_home(tmp_path_factory):
 @pytest.fixture
 def start(tmp_path):
     """Starts `foveal` or `foveal-hub` in the background. Whatever is left running is killed afterwards."""
-    from .commands import Running
+    from tests.support.commands import Running
 
     started = []
 

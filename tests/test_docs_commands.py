@@ -14,12 +14,12 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.learning_scenes import house, picture, polygon_task, warning_sign
 from foveal.device.sources.demo import Scene, portrait
 from foveal.engine.logic import builtin_theory
-from tests.commands import BIN, command, json_lines
 from tests.manual import ROOT, blocks, pages_with
-from tests.mosquitto import Listener, eventually, free_port, is_listening
+from tests.support.commands import BIN, command, json_lines
+from tests.support.learning_scenes import house, picture, polygon_task, warning_sign
+from tests.support.mosquitto import Listener, eventually, free_port, is_listening
 
 
 def _save(path, image):

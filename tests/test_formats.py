@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 import pytest
 
-from foveal.device.desk import Desk
 from foveal.device.sources.demo import portrait
+from foveal.device.store.camera_store import CameraStore
 from foveal.device.store.database import FORMAT_VERSION
-from tests.commands import command, foveal, json_lines
+from tests.support.commands import command, foveal, json_lines
 
 FORMATS = Path(__file__).with_name("formats")
 PEOPLE = ["Ada", "Zoë O'Neil"]
@@ -40,9 +40,9 @@ def test_a_camera_keeps_its_people_bundle_and_events(version, tmp_path):
     records = json_lines(done.stdout)
     assert [face["name"] for record in records for face in record["faces"]] == [*PEOPLE, None]
     assert "danger" in records[-1]["concepts"]
-    with closing(Desk(tmp_path / "state")) as desk:
-        assert [event["phase"] for event in desk.outbox.after(0, 10)] == ["end"]
-        assert len(desk.labels.ledger.tombstones) == 1
+    with closing(CameraStore(tmp_path / "state")) as store:
+        assert [event["phase"] for event in store.outbox.after(0, 10)] == ["end"]
+        assert len(store.labels.ledger.tombstones) == 1
 
 
 def test_a_hub_keeps_its_people_concepts_and_rollouts(version, tmp_path):

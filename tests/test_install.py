@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import json_lines
+from tests.support.commands import json_lines
 
 ROOT = Path(__file__).resolve().parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
 WHERE = """
-from foveal.device.doctor import kernel_names
+from foveal.device.cli.doctor import kernel_names
 for name in kernel_names():
     print(__import__(name, fromlist=["_"]).__file__)
 """

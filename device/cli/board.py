@@ -25,8 +25,8 @@ def doctor(
     anything failed.
     """
     from ..config import load_config
-    from ..doctor import examine
-    from ..state import find_state
+    from ..store.location import find_state
+    from .doctor import examine
 
     options = {"source": {"address": source}, "broker": {"url": broker}, "camera": camera}
     config = load_config(where["config"], where["state"], **options)
@@ -60,10 +60,10 @@ def bench(seconds: int, no_faces: bool, front_end: str | None, as_json: bool, **
 
     The frames have the size that the configuration sets, or else 960×540.
     """
-    from ..bench import measure
     from ..config import load_config
     from ..models import MODELS, find_model, load_front_end
     from ..sources.demo.scene import DEFAULT_SIZE
+    from .bench import measure
 
     config = load_config(where["config"], where["state"], faces={"front_end": front_end})
     wanted = config.faces.front_end or ("neural" if all(map(find_model, MODELS)) else "classic")

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from ...engine.picture import Box
-    from ..batch import FrontEnds
-    from ..desk import Enrol
+    from ..images.batch import FrontEnds
+    from ..store.camera_store import Enrol
 
-    Writer = AbstractContextManager[Callable[[Enrol], list[str]]]  # as `Desk.carry_out` answers
+    Writer = AbstractContextManager[Callable[[Enrol], list[str]]]  # as `CameraStore.carry_out` answers
     # Takes the values of --config, --state and --front-end.
     Prepare = Callable[[Path | None, Path | None, str | None], tuple[FrontEnds, Writer]]
 
@@ -96,9 +96,9 @@ def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnd
     """Whether every photo could be used."""
     from ...engine.faces import keepsake_of
     from ...engine.faces.values import Keepsake
-    from ..batch import map_images
-    from ..desk import Enrol
+    from ..images.batch import map_images
     from ..labels.operations import MAX_FACES
+    from ..store.camera_store import Enrol
     from ..wording import plural
 
     failed: list[Path] = []
@@ -120,15 +120,15 @@ def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnd
 
 
 def _on_camera(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
-    from ..batch import FrontEnds
     from ..config import load_config
-    from ..desk import writer_of
-    from ..state import find_state
-    from ..updates.installed import installed_model
+    from ..images.batch import FrontEnds
+    from ..store.camera_store import writer_of
+    from ..store.location import find_state
+    from ..updates.installed import installed_profile
 
     settings = load_config(config, state, faces={"front_end": front_end})
-    folder, model = find_state(settings.state), installed_model(settings)
-    return FrontEnds(model.faces.front_end, model.model_folders), writer_of(folder)
+    folder, profile = find_state(settings.state), installed_profile(settings)
+    return FrontEnds(profile.faces.front_end, profile.model_folders), writer_of(folder)
 
 
 enrol = enrol_command(_on_camera)

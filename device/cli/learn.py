@@ -92,8 +92,8 @@ def _examples(paths: list[Path], settings: "Config", failed: list[Path]) -> list
 
     from ...engine.logic import Example
     from ...engine.shapes import find_shapes
-    from ..batch import map_images
     from ..images import printable
+    from ..images.batch import map_images
 
     shapes = replace(settings.shapes, enabled=True)
     found = map_images(paths, lambda _, image: find_shapes(image, shapes, settings.areas), failed)

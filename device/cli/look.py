@@ -33,18 +33,18 @@ def look(images: tuple[Path, ...], as_json: bool, draw: Path | None, looked: boo
         raise click.UsageError("--looked needs --draw DIR.")
     from ..config import load_config
     from ..images import list_images
-    from ..state import find_state
-    from ..stills import Questions, Stills
-    from ..updates.installed import installed_model
+    from ..store.location import find_state
+    from ..updates.installed import installed_profile
     from ..wording import record_line
+    from .stills import Questions, Stills
 
     questions = Questions(options.pop("why"), options.pop("concept"))
     config = load_config(options.pop("config"), options.pop("state"), **seeing_settings(**options))
     paths = list_images(images)
     targets = _targets(paths, draw) if draw else {}
     state = find_state(config.state) if config.faces.enabled else None
-    model = installed_model(config, own_theory=options["theory"] is not None)
-    stills = Stills(model, state if model.faces.enabled else None, questions)
+    profile = installed_profile(config, own_theory=options["theory"] is not None)
+    stills = Stills(profile, state if profile.faces.enabled else None, questions)
     records = {}
     for path, record in stills.records(paths, progress=not sys.stdout.isatty()):
         if as_json:
@@ -54,7 +54,7 @@ def look(images: tuple[Path, ...], as_json: bool, draw: Path | None, looked: boo
         if draw:
             records[path] = record
     if draw:
-        from ..drawing import save_drawings
+        from ..images.drawing import save_drawings
 
         save_drawings(records, targets, looked, stills.failed)
     if stills.failed:

@@ -12,7 +12,7 @@ from .labelling import label_commands
 
 def state_of(config: Path | None, state: Path | None) -> Path:
     from ..config import load_config
-    from ..state import find_state
+    from ..store.location import find_state
 
     return find_state(load_config(config, state).state)
 
@@ -22,7 +22,7 @@ def state_of(config: Path | None, state: Path | None) -> Path:
 @common_options
 def people(as_json: bool, config: Path | None, state: Path | None) -> None:
     """List the people who are known, with how many labelled faces each has and when they were last seen."""
-    from ..desk import reading
+    from ..store.camera_store import reading
     from ..wording import plural, when
 
     with reading(folder := state_of(config, state)) as (_, labels):
@@ -46,7 +46,7 @@ def people(as_json: bool, config: Path | None, state: Path | None) -> None:
 @common_options
 def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None, state: Path | None) -> None:
     """List the latest sightings that have no label, with who each is taken for."""
-    from ..desk import reading
+    from ..store.camera_store import reading
     from ..wording import when
 
     with reading(folder := state_of(config, state)) as (_, labels):
@@ -70,7 +70,7 @@ def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None,
 @common_options
 def why(sighting: str, config: Path | None, state: Path | None) -> None:
     """Show the rules and labelled faces that weighed most for a SIGHTING of the running camera."""
-    from ..desk import Why, ask_camera
+    from ..store.camera_store import Why, ask_camera
 
     folder = state_of(config, state)
     lines = ask_camera(folder, Why(sighting))
@@ -80,8 +80,8 @@ def why(sighting: str, config: Path | None, state: Path | None) -> None:
 
 
 def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
-    from ..desk import Relabel, writer_of
     from ..labels.requests import request_of
+    from ..store.camera_store import Relabel, writer_of
 
     if not (folder := state_of(config, state)).is_dir():
         raise FovealError(f"There is no state in {folder}: no camera has run there, and nobody is enrolled.")

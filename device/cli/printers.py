@@ -5,7 +5,7 @@ import time
 import click
 
 from ..camera import Camera, Part
-from ..records import Record
+from ..observation import Record
 from ..sources.source import Frame
 from ..store.outbox import Event
 from ..wording import event_line, plural
@@ -17,8 +17,8 @@ class _Printer(Part):
         self._camera, self._why = camera, why
 
     def _reasons(self, sighting: str) -> list[str]:
-        visitors = self._camera.visitors
-        return visitors.explain(sighting)[1:] if visitors and sighting in visitors.recogniser else []
+        faces = self._camera.faces
+        return faces.explain(sighting)[1:] if faces and sighting in faces.recogniser else []
 
 
 class RecordPrinter(_Printer):

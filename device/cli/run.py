@@ -42,7 +42,7 @@ def run(source: str | None, as_json: bool, config: Path | None, state: Path | No
 
     from ..assembly import open_camera
     from ..config import load_config, override
-    from ..state import given_state
+    from ..store.location import given_state
     from .printers import EventPrinter, RecordPrinter
 
     why, quiet = options.pop("why"), options.pop("quiet")

@@ -10,8 +10,8 @@ import cv2
 
 from ...engine.errors import FovealError
 from ...engine.picture import Pixels
-from ..silence import silence_opencv
 from .common import JPEG, MAX_PIXELS, PNG, decode_jpeg, decode_png
+from .opencv_logging import silence_opencv
 
 __all__ = ["MAX_BYTES", "MAX_PIXELS", "SUFFIXES", "decode_image", "list_images", "printable", "read_image"]
 

@@ -7,7 +7,7 @@ from .operations import AboutFaces, Ignore, Merge, Name, NotFace, NotPerson, Ope
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class FaceLabel:
     """All that people have said of one face."""
 
     person: str | None = None
@@ -32,7 +32,7 @@ class Roster:
     def __init__(self) -> None:
         self._by_id: dict[str, Person] = {}
         self._by_name: dict[str, Person] = {}
-        self._labels: dict[str, Label] = {}  # people here may be aliases
+        self._labels: dict[str, FaceLabel] = {}  # people here may be aliases
 
     def person(self, person_id: str | None) -> Person | None:
         return self._by_id.get(person_id or "")
@@ -52,13 +52,13 @@ class Roster:
         """How many `people` gives."""
         return sum(1 for person in self._by_name.values() if person.faces)
 
-    def label(self, face: str) -> Label:
+    def label(self, face: str) -> FaceLabel:
         label = self._labels.get(face)
         if label is None:
-            return Label()
+            return FaceLabel()
         person = self._by_id[label.person].id if label.person else None
         others = frozenset(self._by_id[other].id for other in label.not_people) - {person}
-        return Label(person, others, label.is_face, label.ignored)
+        return FaceLabel(person, others, label.is_face, label.ignored)
 
     def apply(self, operation: Operation) -> None:
         if isinstance(operation, Name):
@@ -84,16 +84,16 @@ class Roster:
         match operation:
             case Name():
                 person_id = self._by_id[operation.person].id
-                new = Label(person_id, old.not_people - {person_id})
+                new = FaceLabel(person_id, old.not_people - {person_id})
             case NotPerson():
                 if not (denied := self.person(operation.person)):
                     return
                 kept = None if old.person == denied.id else old.person
                 new = replace(old, person=kept, not_people=old.not_people | {denied.id})
             case NotFace():
-                new = Label(is_face=False)
+                new = FaceLabel(is_face=False)
             case Ignore():
-                new = Label(not_people=old.not_people, ignored=True)
+                new = FaceLabel(not_people=old.not_people, ignored=True)
         if old.person:
             self._by_id[old.person].faces.discard(face)
         if new.person:

@@ -7,7 +7,7 @@ import msgspec
 
 from ...engine.errors import FovealError
 from ..labels.requests import Request, Text
-from ..mistakes import in_plain_words
+from .validation import in_plain_words
 
 PROTOCOL_VERSION = 1
 MAX_LABEL_BYTES = 16_384

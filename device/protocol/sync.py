@@ -82,7 +82,7 @@ class Crop(Payload, frozen=True):
 Crops: TypeAlias = Annotated[tuple[Crop, ...], msgspec.Meta(max_length=MAX_CROPS)]
 
 
-class Ground(Payload, frozen=True, array_like=True):
+class SentReason(Payload, frozen=True, array_like=True):
     """One reason for a sighting's name. It speaks of people by their ids."""
 
     rule: Text
@@ -92,7 +92,7 @@ class Ground(Payload, frozen=True, array_like=True):
     person: Text | None
 
 
-Grounds: TypeAlias = Annotated[tuple[Ground, ...], msgspec.Meta(max_length=MAX_REASONS)]
+SentReasons: TypeAlias = Annotated[tuple[SentReason, ...], msgspec.Meta(max_length=MAX_REASONS)]
 
 
 class Sighting(Payload, frozen=True):
@@ -101,7 +101,7 @@ class Sighting(Payload, frozen=True):
     crop: Crop
     age: Seconds
     person: Id | None = None
-    why: Grounds = ()
+    why: SentReasons = ()
 
 
 class Sightings(Payload, frozen=True):
@@ -134,8 +134,8 @@ class Report(Payload, frozen=True):
     events: Events | None = None
 
 
-class Picture(Payload, frozen=True):
-    """A camera's answer to `Shoot`: a JPEG and the record of that frame, or why there is none."""
+class Snapshot(Payload, frozen=True):
+    """A camera's answer to `SnapshotRequest`: a JPEG and the record of that frame, or why there is none."""
 
     protocol: Count
     id: Id
@@ -173,11 +173,11 @@ class News(FromHub, frozen=True, tag="news"):
     crops: Crops = ()
 
 
-class Shoot(FromHub, frozen=True, tag="snapshot"):
+class SnapshotRequest(FromHub, frozen=True, tag="snapshot"):
     id: Id
 
 
-ToCamera: TypeAlias = Answer | Refusal | News | Shoot
+ToCamera: TypeAlias = Answer | Refusal | News | SnapshotRequest
 
 
 class _Envelope(msgspec.Struct):

@@ -1,7 +1,7 @@
 """The messages that put a bundle on a camera.
 
-A camera keeps a `Report` on the broker. Whenever that differs from what the hub wants, the hub sends a signed
-`Order`. The camera then asks for the order's files a piece at a time. Every message may be lost or repeated.
+A camera keeps an `UpdateReport` on the broker. Whenever that differs from what the hub wants, the hub sends a
+signed `Order`. The camera then asks for its files a piece at a time. Every message may be lost or repeated.
 
 An order names its bundle by hash, and the bundle names its files by hash, so one signature covers them all.
 It also quotes the camera's `challenge`, which is new after each order and each connection. So an order can
@@ -78,7 +78,7 @@ class Signed(msgspec.Struct, frozen=True):
     handovers: Annotated[tuple[Handover, ...], msgspec.Meta(max_length=MAX_HANDOVERS)] = ()
 
 
-class Report(msgspec.Struct, frozen=True):
+class UpdateReport(msgspec.Struct, frozen=True):
     """`state` and `error` are of `job`. `refused` says why the last order was, and changes nothing else."""
 
     challenge: Id

@@ -5,7 +5,7 @@ import numpy as np
 
 from ...engine.picture import Pixels
 from ..images.common import check_size
-from ..silence import silence_opencv
+from ..images.opencv_logging import silence_opencv
 
 
 def open_capture(address: str | int, backend: int, *options: int) -> cv2.VideoCapture:

@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS memos (face TEXT PRIMARY KEY, front_end TEXT NOT NULL
 """
 
 
-class Faces:
+class FaceStore:
     """Expiry runs on a clock that never goes back: it follows the wall clock only forwards.
 
     When it jumps, `shifters` are told by how much, and after which moment, to move stamps of their own.

@@ -14,7 +14,7 @@ from ..labels.operations import Forget, Operation, Undo, faces_in
 from ..labels.requests import Request, operations_for
 from ..labels.roster import Roster
 from .database import Database
-from .faces import Faces
+from .faces import FaceStore
 
 # Labels are kept for ever, on every camera, so an automation that runs away must not make them without end.
 MAX_BURST = 10_000
@@ -53,7 +53,7 @@ class Labels:
     def __init__(self, database: Database) -> None:
         database.define(SCHEMA)
         self._db = database
-        self.faces = Faces(database)
+        self.faces = FaceStore(database)
         self._load()
         self._paid_up = time.monotonic()  # when `MAX_RATE` will have allowed all the labels so far
         self.witnesses: list[Callable[[set[str]], set[str]]] = []

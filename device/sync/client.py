@@ -17,22 +17,22 @@ from ..protocol.sync import (
     Answer,
     Crop,
     Events,
-    Grounds,
     News,
     Page,
     Position,
     Refusal,
     Report,
-    Shoot,
+    SentReasons,
     Sighting,
     Sightings,
+    SnapshotRequest,
     ToCamera,
     decode_versioned,
 )
 from ..store.database import Database
 from ..store.labels import Labels
 from ..store.outbox import Outbox
-from .replica import Replica, Room
+from .replica import MessageBudget, Replica
 
 PATIENCE_SECONDS = (3.0, 60.0)  # for an answer: at first, and at most
 GREETING_SECONDS = 60  # between reports when there is nothing to say, which finds any news that was missed
@@ -51,7 +51,7 @@ class _Sent:
     bare: bool  # sent only to learn what the hub has
 
 
-class Client:
+class SyncClient:
     """Sends nothing until `meet` has said that there is a hub, and no content until that hub has answered.
 
     `explain` gives the reasons for a sighting's name. `on_shoot` hears the id of a snapshot that is wanted.
@@ -60,7 +60,7 @@ class Client:
     def __init__(self, database: Database, labels: Labels, outbox: Outbox) -> None:
         self._db, self._labels, self._outbox = database, labels, outbox
         self.replica = Replica(database, labels)
-        self.explain: Callable[[str], Grounds] = lambda _sighting: ()
+        self.explain: Callable[[str], SentReasons] = lambda _sighting: ()
         self.on_shoot: Callable[[str], None] = lambda _id: None
         self.refusal: str | None = None
         self.met = outbox.has_reader(HUB)
@@ -123,47 +123,47 @@ class Client:
         return msgspec.json.encode(self._report(greeting))
 
     def _report(self, greeting: bool) -> Report:
-        room, hub = Room(), self._hub
+        budget, hub = MessageBudget(), self._hub
         page = sightings = events = None
         crops: tuple[Crop, ...] = ()
         if hub:
             if hub.have != self.replica.head():
-                page, ours = self.replica.page(self.replica.checked(hub.have), room)
-                crops = self.replica.crops([*ours, *hub.wanted], room)
+                page, ours = self.replica.page(self.replica.checked(hub.have), budget)
+                crops = self.replica.crops([*ours, *hub.wanted], budget)
             else:
-                crops = self.replica.crops(hub.wanted, room)
+                crops = self.replica.crops(hub.wanted, budget)
             # In this order, the hub has a sighting's person before the sighting, and that before its events.
-            full = room.full or bool(page and page.more)
-            sightings = None if full else self._sightings(min(hub.sightings, self._sightings_sent), room)
-            events = None if full or room.full else self._events(room)
+            full = budget.full or bool(page and page.more)
+            sightings = None if full else self._sightings(min(hub.sightings, self._sightings_sent), budget)
+            events = None if full or budget.full else self._events(budget)
         wanted = self.replica.wanted() if greeting or self._asking else ()
         have = self.replica.have(HUB)
         report = Report(PROTOCOL_VERSION, new_id(), have, greeting, page, crops, wanted, sightings, events)
-        more = room.full or bool(page and page.more)
+        more = budget.full or bool(page and page.more)
         last_event = events.items[-1][0] if events else None
         self._sent = _Sent(report.id, sightings.upto if sightings else None, last_event, more, hub is None)
         self._urgent = self._waiting = self._asking = False
         return report
 
-    def _sightings(self, after: int, room: Room) -> Sightings | None:
+    def _sightings(self, after: int, budget: MessageBudget) -> Sightings | None:
         items, upto = list[Sighting](), after
         for number, face, age, person in self._labels.faces.sightings_after(after, MAX_CROPS + 1):
             crop = self.replica.crop(face)
             assert crop
             sighting = Sighting(crop, round(age, 1), person, self.explain(face) if person else ())
-            room.full |= len(items) == MAX_CROPS
-            if not room.takes(sighting):
+            budget.full |= len(items) == MAX_CROPS
+            if not budget.takes(sighting):
                 break
             items.append(sighting)
             upto = number
         return Sightings(after, upto, tuple(items)) if items else None
 
-    def _events(self, room: Room) -> Events | None:
+    def _events(self, budget: MessageBudget) -> Events | None:
         rows = self._outbox.stored_after(self._events_sent, MAX_EVENTS + 1)
         items: list[Any] = []
         for seq, run, body in rows:
-            room.full |= len(items) == MAX_EVENTS or run != rows[0][1]
-            if not room.takes(item := (seq, msgspec.Raw(body))):
+            budget.full |= len(items) == MAX_EVENTS or run != rows[0][1]
+            if not budget.takes(item := (seq, msgspec.Raw(body))):
                 break
             items.append(item)
         return Events(rows[0][1], time.time(), tuple(items)) if items else None
@@ -171,7 +171,7 @@ class Client:
     def receive(self, payload: bytes) -> None:
         """Takes a message from the hub. If this raises, a later report makes up for it."""
         message: ToCamera = decode_versioned(payload, ToCamera)  # type: ignore[arg-type]
-        if isinstance(message, Shoot):
+        if isinstance(message, SnapshotRequest):
             self.on_shoot(message.id)
         elif isinstance(message, News):
             behind = self._take(message.labels, message.crops) != message.labels.upto or message.labels.more

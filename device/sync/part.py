@@ -8,8 +8,8 @@ import msgspec
 
 from ...engine.errors import FovealError
 from ..camera import Camera, Part
-from ..findings import Finding
-from ..link import Link, Message
+from ..mqtt.connection import Message, MqttLink
+from ..observation import Record
 from ..protocol.messages import PROTOCOL_VERSION
 from ..protocol.sync import (
     HUB_STATUS,
@@ -17,17 +17,17 @@ from ..protocol.sync import (
     SNAPSHOT,
     SYNC,
     TO_ALL,
-    Ground,
-    Grounds,
-    Picture,
+    SentReason,
+    SentReasons,
+    Snapshot,
     to_camera,
 )
 from ..protocol.topics import ONLINE, STATUS, topic
-from ..records import Record
 from ..sources.source import Frame
 from ..store.database import StoreError
 from ..store.outbox import Event
-from .client import Client
+from ..system.findings import Finding
+from .client import SyncClient
 
 log = logging.getLogger(__name__)
 
@@ -37,22 +37,22 @@ MAX_SHOTS = 8  # asked for and not yet taken
 
 
 class Sync(Part):
-    """Add it after the `Station`. `expected` says that there is a hub, though it may not have spoken yet.
+    """Add it after the `MqttPart`. `expected` says that there is a hub, though it may not have spoken yet.
 
     Otherwise the camera learns of one from the hub's retained status. The broker sends that before it echoes
     the camera's own, so the first events are held until the echo, in case a hub wants them.
     """
 
-    def __init__(self, camera: Camera, link: Link, expected: bool = False) -> None:
-        self._camera, self._link, desk = camera, link, camera.desk
-        self._client = client = Client(desk.database, desk.labels, desk.outbox)
+    def __init__(self, camera: Camera, link: MqttLink, expected: bool = False) -> None:
+        self._camera, self._link, store = camera, link, camera.store
+        self._client = client = SyncClient(store.database, store.labels, store.outbox)
         client.explain, client.on_shoot = self._explain, self._shoot
         self._expected, self._hub_online = expected, False
         self._listening_until: float | None = float("inf")
         self._shots: dict[str, float] = {}
         self._complaint: str | None = None
         self._heard = float("-inf")
-        desk.outbox.hold(True)
+        store.outbox.hold(True)
         link.subscribe(HUB_STATUS, self._on_hub_status)
         link.subscribe(topic(link.name, STATUS), self._on_own_status)
         link.subscribe(TO_ALL, self._on_message)
@@ -93,10 +93,10 @@ class Sync(Part):
                 log.warning("The hub refused a report, which will be sent again: %s", self._complaint)
         for late in [shot for shot, deadline in self._shots.items() if now > deadline]:
             problem = self._camera.source.problem or "No frame has come."
-            self._send(Picture(PROTOCOL_VERSION, late, error=problem[:1000]))
+            self._send(Snapshot(PROTOCOL_VERSION, late, error=problem[:1000]))
 
     def _stop_listening(self) -> None:
-        self._camera.desk.outbox.hold(False)
+        self._camera.store.outbox.hold(False)
         self._listening_until = None
 
     def on_events(self, events: list[Event]) -> None:
@@ -104,24 +104,24 @@ class Sync(Part):
         for event in events:
             if event["phase"] == "update" and event.get("person") and event["present"] and self._client.met:
                 with suppress(StoreError):  # it is sent again with the reasons for its new name
-                    self._camera.desk.labels.faces.renumber(event["id"])
+                    self._camera.store.labels.faces.renumber(event["id"])
 
     def on_sighting_stored(self, sighting: str) -> None:
         self._client.nudge()
 
-    def _explain(self, sighting: str) -> Grounds:
-        visitors = self._camera.visitors
-        if not visitors or sighting not in visitors.recogniser:
+    def _explain(self, sighting: str) -> SentReasons:
+        faces = self._camera.faces
+        if not faces or sighting not in faces.recogniser:
             return ()
         return tuple(
-            Ground(
+            SentReason(
                 r.rule[:1000],
                 round(max(-1e6, min(1e6, r.weight)), 2),
                 tuple(a[:1000] for a in r.atoms[:8]),
                 r.blob,
                 r.person,
             )
-            for r in visitors.recogniser.why(sighting)[:MAX_REASONS]
+            for r in faces.recogniser.why(sighting)[:MAX_REASONS]
         )
 
     def _shoot(self, shot: str) -> None:
@@ -131,13 +131,13 @@ class Sync(Part):
 
     def on_frame(self, frame: Frame, record: Record) -> None:
         if self._shots:
-            from .snapshot import picture_of  # Pillow loads only for a snapshot
+            from .snapshot import snapshot_of  # Pillow loads only for a snapshot
 
-            picture = picture_of(frame.picture, record)
+            picture = snapshot_of(frame.picture, record)
             for shot in list(self._shots):
                 self._send(msgspec.structs.replace(picture, id=shot))
 
-    def _send(self, picture: Picture) -> None:
+    def _send(self, picture: Snapshot) -> None:
         del self._shots[picture.id]
         self._link.publish(topic(self._link.name, SNAPSHOT), msgspec.json.encode(picture), qos=0)
 

@@ -18,7 +18,7 @@ WITHOUT ROWID
 """
 
 
-class Room:
+class MessageBudget:
     """What is left of one message. Its first item always fits, so that a large one cannot block the rest."""
 
     def __init__(self) -> None:
@@ -52,11 +52,11 @@ class Replica:
     def checked(self, position: Position) -> Position:
         return position if position.mark and position == self._at(position.number) else START
 
-    def page(self, after: Position, room: Room) -> tuple[Page, list[str]]:
+    def page(self, after: Position, budget: MessageBudget) -> tuple[Page, list[str]]:
         """What follows a checked position, and the faces that the operations made here speak of."""
         operations, ours, last = [], list[str](), after.number
         for number, origin, operation in self.labels.since(after.number, MAX_OPERATIONS):
-            if not room.takes(operation):
+            if not budget.takes(operation):
                 break
             operations.append(operation)
             ours += faces_in(operation) if origin is None else ()
@@ -69,12 +69,12 @@ class Replica:
             return None
         return Crop(face, jpeg, *memo) if memo and len(memo[1]) <= MAX_MEMO_BYTES else Crop(face, jpeg)
 
-    def crops(self, faces: Iterable[str], room: Room) -> tuple[Crop, ...]:
+    def crops(self, faces: Iterable[str], budget: MessageBudget) -> tuple[Crop, ...]:
         """As many as fit. Only labelled faces are given: a peer cannot ask for another camera's visitors."""
         crops: list[Crop] = []
         for face in dict.fromkeys(faces):
             if face in self.labels.ledger.faces and (crop := self.crop(face)):
-                if len(crops) == MAX_CROPS or not room.takes(crop):
+                if len(crops) == MAX_CROPS or not budget.takes(crop):
                     break
                 crops.append(crop)
         return tuple(crops)

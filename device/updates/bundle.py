@@ -46,7 +46,7 @@ class EllipseSample(Sample, frozen=True, tag="ellipse"):
     angle: Coordinate
 
 
-class Example(Strict, frozen=True):
+class SelfTest(Strict, frozen=True):
     """A scene, and all the concepts that must hold in it."""
 
     shapes: Annotated[tuple[PolygonSample | EllipseSample, ...], msgspec.Meta(max_length=MAX_SHAPES)]
@@ -65,7 +65,7 @@ class Bundle(Strict, frozen=True):
     theory: str | None = None
     rules: str | None = None
     settings: dict[str, Any] = {}
-    examples: Annotated[tuple[Example, ...], msgspec.Meta(max_length=MAX_EXAMPLES)] = ()
+    examples: Annotated[tuple[SelfTest, ...], msgspec.Meta(max_length=MAX_EXAMPLES)] = ()
     files: Annotated[tuple[Parcel, ...], msgspec.Meta(max_length=8)] = ()
 
     def __post_init__(self) -> None:

@@ -10,11 +10,11 @@ from msgspec import structs
 from ...engine.errors import FovealError
 from ...engine.logic import Theory
 from ..config import Config, override
-from ..model import Model, configured_model
-from ..state import STORE, find_state
+from ..profile import Profile, configured_profile
 from ..store.database import Database
+from ..store.location import STORE, find_state
 from .bundle import Bundle
-from .shelf import DiskShelf
+from .storage import DiskStorage
 from .updater import read_bundle
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def with_bundle(own: Model, bundle: Bundle, shelf: DiskShelf) -> Model:
+def with_bundle(own: Profile, bundle: Bundle, storage: DiskStorage) -> Profile:
     """The bundle wins, but not over what the camera's owner switched off or masked, nor their front end."""
     given = override(Config(shapes=own.shapes, faces=own.faces, areas=own.areas), {**bundle.settings})
     faces = structs.replace(
@@ -38,7 +38,7 @@ def with_bundle(own: Model, bundle: Bundle, shelf: DiskShelf) -> Model:
         faces=faces,
         areas=structs.replace(given.areas, masks=tuple(dict.fromkeys(own.areas.masks + given.areas.masks))),
         rules=_rules(bundle.rules) if bundle.rules is not None and faces.enabled else own.rules,
-        model_folders=tuple(map(shelf.folder_of, bundle.files)),
+        model_folders=tuple(map(storage.folder_of, bundle.files)),
         bundle=bundle.number,
     )
 
@@ -51,16 +51,16 @@ def _rules(text: str) -> "Rules":
     return Rules.parse(text, "the bundle's rules")
 
 
-def installed_model(config: Config, own_theory: bool = False) -> Model:
+def installed_profile(config: Config, own_theory: bool = False) -> Profile:
     """What the camera on this state sees with, for commands that run beside it. The state is not changed."""
-    own = configured_model(config)
+    own = configured_profile(config)
     try:
         state = find_state(config.state)
         with Database(state / STORE, writable=False) as database:
-            shelf = DiskShelf(state, database)
-            parcel = shelf.load().bundle
-        model = with_bundle(own, read_bundle(shelf, parcel), shelf) if parcel else own
+            storage = DiskStorage(state, database)
+            parcel = storage.load().bundle
+        profile = with_bundle(own, read_bundle(storage, parcel), storage) if parcel else own
     except FovealError as error:
         log.warning("Going on without any bundle that is installed. %s", error)
         return own
-    return replace(model, theory=own.theory) if own_theory else model
+    return replace(profile, theory=own.theory) if own_theory else profile

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 from ...engine.errors import FovealError
 from ..camera import Camera, Part
 from ..config import Config
-from ..desk import Desk
-from ..model import Model
+from ..observation import Record
+from ..profile import Profile
 from ..protocol.topics import topic
 from ..protocol.updates import ORDER, PIECE
-from ..records import Record
 from ..sources.source import Frame, Source
+from ..store.camera_store import CameraStore
 from .bundle import Bundle
-from .examples import check_examples
 from .installed import with_bundle
-from .shelf import DiskShelf
+from .self_tests import run_self_tests
+from .storage import DiskStorage
 from .updater import StaleOrderError, Updater
 
 if TYPE_CHECKING:
-    from ..link import Link
+    from ..mqtt.connection import MqttLink
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +37,17 @@ class Updates(Part):
 
     camera: Camera
 
-    def __init__(self, desk: Desk, source: Source, own: Model, config: Config) -> None:
-        self._desk, self._source, self._config = desk, source, config
+    def __init__(self, store: CameraStore, source: Source, own: Profile, config: Config) -> None:
+        self._store, self._source, self._config = store, source, config
         self._own = own
-        self._shelf = DiskShelf(desk.folder, desk.database)
-        self._link: Link | None = None
+        self._storage = DiskStorage(store.folder, store.database)
+        self._link: MqttLink | None = None
         self._failures, self._failed_now = 0, False
-        self._updater = Updater(config.camera_id, config.hub.key, self._shelf, self._install)
+        self._updater = Updater(config.camera_id, config.hub.key, self._storage, self._install)
         self._updater.start()
         self.camera.parts.append(self)
 
-    def connect(self, link: "Link") -> None:
+    def connect(self, link: "MqttLink") -> None:
         """Call it before the link is started."""
         self._link = link
         link.subscribe(topic(link.name, ORDER), lambda message: self._on_order(message.payload))
@@ -59,15 +59,15 @@ class Updates(Part):
             self._updater.on_order(payload)
 
     def _install(self, bundle: Bundle | None) -> None:
-        model = with_bundle(self._own, bundle, self._shelf) if bundle else self._own
+        profile = with_bundle(self._own, bundle, self._storage) if bundle else self._own
         if bundle and bundle.theory is not None:
-            check_examples(bundle.examples, model.theory)
+            run_self_tests(bundle.examples, profile.theory)
         if hasattr(self, "camera"):
-            self.camera.swap(model)
+            self.camera.swap(profile)
             if not bundle:
                 log.info("Using this camera's own configuration again.")
         else:
-            self.camera = Camera(self._desk, self._source, model)
+            self.camera = Camera(self._store, self._source, profile)
         self._failures = 0
         if bundle:
             hidden = self._config.theory and bundle.theory is not None
@@ -88,7 +88,7 @@ class Updates(Part):
     def on_failure(self, error: Exception) -> bool:
         self._failures, self._failed_now = self._failures + 1, True
         # One scene that is too much for a proven theory is no reason to lose its concepts.
-        proven = self._updater.standing.state != "trying"
+        proven = self._updater.status.state != "trying"
         if proven and isinstance(error, FovealError) and self._failures < PATIENCE:
             return False
         return self._updater.on_failure(error)

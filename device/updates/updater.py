@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from ...engine.errors import FovealError
 from ..ids import new_id
 from ..protocol.signing import verified
-from ..protocol.updates import ASK, MAX_REASON, REPORT, Ask, Job, Parcel, Report, State, decode_piece
+from ..protocol.updates import ASK, MAX_REASON, REPORT, Ask, Job, Parcel, State, UpdateReport, decode_piece
 from ..store.database import StoreError
 from .bundle import Bundle, decode_bundle, parcel_of
 
@@ -28,7 +28,7 @@ TRIAL_FRAMES = 10  # a trial proves nothing while the source is stalled
 FETCHES = 3  # of files that turn out not to match their hash
 
 
-class Standing(msgspec.Struct, frozen=True):
+class UpdateStatus(msgspec.Struct, frozen=True):
     """What outlives the process."""
 
     version: int = 1
@@ -42,12 +42,12 @@ class Standing(msgspec.Struct, frozen=True):
     exposed: bool = False  # to an unproven bundle: if a run finds this at its start, the last one crashed
 
 
-class Shelf(Protocol):
+class BundleStorage(Protocol):
     """Where the standing and the files are kept. A method raises `StoreError` if the disk refuses."""
 
-    def load(self) -> Standing: ...
+    def load(self) -> UpdateStatus: ...
 
-    def save(self, standing: Standing) -> None: ...
+    def save(self, status: UpdateStatus) -> None: ...
 
     def held(self, parcel: Parcel) -> int:
         """How many of its bytes are here."""
@@ -69,8 +69,8 @@ class Outgoing(NamedTuple):
     retain: bool = False
 
 
-def read_bundle(shelf: Shelf, parcel: Parcel) -> Bundle:
-    data = shelf.read(parcel)
+def read_bundle(storage: BundleStorage, parcel: Parcel) -> Bundle:
+    data = storage.read(parcel)
     if parcel_of(data, parcel.name) != parcel:
         raise FovealError("The stored bundle is missing or damaged.")
     return decode_bundle(data)
@@ -87,15 +87,15 @@ class Updater:
     """
 
     def __init__(
-        self, camera: str, key: str | None, shelf: Shelf, install: Callable[[Bundle | None], None]
+        self, camera: str, key: str | None, storage: BundleStorage, install: Callable[[Bundle | None], None]
     ) -> None:
-        self._camera, self._shelf, self._install = camera, shelf, install
-        self.standing = shelf.load()
-        if key and key != self.standing.configured_key:
-            self.standing = replace(self.standing, configured_key=key, key=key)
+        self._camera, self._storage, self._install = camera, storage, install
+        self.status = storage.load()
+        if key and key != self.status.configured_key:
+            self.status = replace(self.status, configured_key=key, key=key)
         self._challenge = new_id()
         self._refused: str | None = None
-        self._reported: Report | None = None
+        self._reported: UpdateReport | None = None
         self._reported_at = 0.0
         self._wanted: list[Parcel] | None = None  # the job's files that are not yet whole
         self._asked: tuple[Ask, float] | None = None
@@ -104,10 +104,10 @@ class Updater:
 
     def start(self) -> None:
         """Installs the bundle that was in use, unless the last run died trying it."""
-        if self.standing.exposed:
+        if self.status.exposed:
             self._go_back("The camera stopped without warning while it was trying this bundle.")
             return
-        if self.standing.state == "trying":
+        if self.status.state == "trying":
             self._note(exposed=True)
         try:
             self._install_stored()
@@ -117,7 +117,7 @@ class Updater:
 
     def close(self) -> None:
         """After a clean stop, a trial starts again at the next run."""
-        if self.standing.exposed:
+        if self.status.exposed:
             self._note(exposed=False)
 
     def on_connect(self) -> None:
@@ -127,15 +127,15 @@ class Updater:
     def on_order(self, payload: bytes) -> None:
         """Raises if the order is refused. The next report says why."""
         try:
-            order, key = verified(payload, self.standing.key)
+            order, key = verified(payload, self.status.key)
             if order.camera != self._camera:
                 raise FovealError("The order is for another camera.")
             if order.challenge != self._challenge:
                 raise StaleOrderError("The order was used before, or is out of date.")
-            if key != self.standing.key:
+            if key != self.status.key:
                 self._save(key=key)
                 log.info("Updates must now be signed with the hub key %s.", key)
-            if order.job and order.job != self.standing.job:
+            if order.job and order.job != self.status.job:
                 self._take(order.job)
         except FovealError as error:
             self._refused, self._reported = str(error)[:MAX_REASON], None
@@ -148,7 +148,7 @@ class Updater:
             return  # a repeat, or for a job that is over
         self._asked = None
         try:
-            self._shelf.append(self._wanted[0], data)
+            self._storage.append(self._wanted[0], data)
         except StoreError as error:
             self._fail(str(error))
 
@@ -158,7 +158,7 @@ class Updater:
 
     def on_failure(self, error: Exception) -> bool:
         """Goes back if a bundle is in use, and says whether it did."""
-        if self.standing.bundle is None:
+        if self.status.bundle is None:
             return False
         self._go_back(_reason(error))
         return True
@@ -166,13 +166,13 @@ class Updater:
     def step(self, now: float) -> list[Outgoing]:
         """`now` is in steady seconds. Returns what to publish."""
         outgoing = []
-        standing = self.standing
-        if standing.job and standing.state == "fetching":
-            outgoing += self._fetch(standing.job, now)
-        elif standing.job and standing.state == "trying":
+        status = self.status
+        if status.job and status.state == "fetching":
+            outgoing += self._fetch(status.job, now)
+        elif status.job and status.state == "trying":
             if not self._trial_frames:
                 self._trial_began = now
-            elif self._trial_frames >= TRIAL_FRAMES and now - self._trial_began >= standing.job.trial:
+            elif self._trial_frames >= TRIAL_FRAMES and now - self._trial_began >= status.job.trial:
                 self._save(state="done", exposed=False)
                 self._tidy()
         if (report := self._report()) != self._reported or now - self._reported_at > REPORT_AGAIN_SECONDS:
@@ -180,32 +180,32 @@ class Updater:
             outgoing.append(Outgoing(REPORT, msgspec.json.encode(report), retain=True))
         return outgoing
 
-    def _report(self) -> Report:
-        standing = self.standing
-        job = standing.job.id if standing.job else None
-        return Report(self._challenge, standing.key, job, standing.state, standing.error, self._refused)
+    def _report(self) -> UpdateReport:
+        status = self.status
+        job = status.job.id if status.job else None
+        return UpdateReport(self._challenge, status.key, job, status.state, status.error, self._refused)
 
     def _save(self, **changes: Any) -> None:
-        standing = replace(self.standing, **changes)
-        self._shelf.save(standing)
-        self.standing = standing
+        status = replace(self.status, **changes)
+        self._storage.save(status)
+        self.status = status
 
     def _note(self, **changes: Any) -> None:
         """For what must happen even on a full disk, such as going back."""
-        self.standing = replace(self.standing, **changes)
+        self.status = replace(self.status, **changes)
         with suppress(StoreError):
-            self._shelf.save(self.standing)
+            self._storage.save(self.status)
 
     def _take(self, job: Job) -> None:
         self._wanted, self._asked, self._spoiled = None, None, 0
-        unproven = self.standing.state == "trying"
-        if job.bundle == self.standing.bundle:
+        unproven = self.status.state == "trying"
+        if job.bundle == self.status.bundle:
             self._save(job=job, state="trying" if unproven else "done", error=None)
             return
         if unproven:  # it must not become the one to go back to
-            self._note(bundle=self.standing.previous, previous=None, job=None, state="done", exposed=False)
+            self._note(bundle=self.status.previous, previous=None, job=None, state="done", exposed=False)
             self._install_stored()
-        self._save(job=job, state="done" if job.bundle == self.standing.bundle else "fetching", error=None)
+        self._save(job=job, state="done" if job.bundle == self.status.bundle else "fetching", error=None)
 
     def _fetch(self, job: Job, now: float) -> list[Outgoing]:
         if self._asked and now - self._asked[1] < ASK_AGAIN_SECONDS:
@@ -227,20 +227,20 @@ class Updater:
             self._wanted = [bundle]
         while self._wanted:
             parcel = self._wanted[0]
-            if (held := self._shelf.held(parcel)) < parcel.size:
+            if (held := self._storage.held(parcel)) < parcel.size:
                 return Ask(parcel.sha256, held)
-            data = self._shelf.read(parcel)
+            data = self._storage.read(parcel)
             if parcel_of(data, parcel.name) == parcel:
                 self._wanted[:1] = decode_bundle(data).files if parcel is bundle else ()
                 continue
-            self._shelf.discard(parcel)
+            self._storage.discard(parcel)
             self._spoiled += 1
             if self._spoiled == FETCHES:
                 raise FovealError(f"{parcel.name} was altered on its way: it does not match its signed hash.")
         return None
 
     def _swap(self, job: Job) -> None:
-        before = self.standing
+        before = self.status
         # On disk first, so that a crash or a hang in the test itself is found at the next start.
         if job.bundle:
             self._save(bundle=job.bundle, previous=before.bundle, state="trying", exposed=True)
@@ -248,9 +248,9 @@ class Updater:
             self._save(bundle=None, previous=None, state="done")
         self._trial_frames = 0
         try:
-            self._install(read_bundle(self._shelf, job.bundle) if job.bundle else None)
+            self._install(read_bundle(self._storage, job.bundle) if job.bundle else None)
         except Exception as error:  # noqa: BLE001 - whatever a bundle sets off, the camera keeps the one it has
-            self.standing = before
+            self.status = before
             self._fail(_reason(error))
 
     def _fail(self, reason: str) -> None:
@@ -260,9 +260,9 @@ class Updater:
         self._tidy()
 
     def _go_back(self, reason: str) -> None:
-        standing = self.standing
-        self.standing = replace(standing, bundle=standing.previous, previous=None)
-        if standing.job and standing.job.bundle == standing.bundle:
+        status = self.status
+        self.status = replace(status, bundle=status.previous, previous=None)
+        if status.job and status.job.bundle == status.bundle:
             self._fail(reason)
         else:
             log.warning("The bundle failed, and is no longer in use. %s", reason)
@@ -271,28 +271,28 @@ class Updater:
 
     def _install_stored(self) -> None:
         """Falls back as far as the camera's own configuration. If that fails too, no bundle was to blame."""
-        standing, errors = self.standing, []
-        while parcel := standing.bundle:
+        status, errors = self.status, []
+        while parcel := status.bundle:
             try:
-                self._install(read_bundle(self._shelf, parcel))
+                self._install(read_bundle(self._storage, parcel))
                 break
             except FovealError as error:
                 errors.append(error)
-                standing = replace(standing, bundle=standing.previous, previous=None, exposed=False)
+                status = replace(status, bundle=status.previous, previous=None, exposed=False)
         else:
             self._install(None)
         if errors:
             log.warning("The installed bundle cannot be used. %s", errors[0])
-            self.standing = standing
+            self.status = status
             # With no job to its name, the camera is ordered again, and fetches what is damaged.
-            self._note(**({} if standing.state == "failed" else {"job": None, "state": "done"}))
+            self._note(**({} if status.state == "failed" else {"job": None, "state": "done"}))
 
     def _tidy(self) -> None:
         """Deletes the files of all bundles but the one in use and the one before it."""
-        bundles = [parcel for parcel in (self.standing.bundle, self.standing.previous) if parcel]
+        bundles = [parcel for parcel in (self.status.bundle, self.status.previous) if parcel]
         with suppress(FovealError):
-            files = [file for parcel in bundles for file in read_bundle(self._shelf, parcel).files]
-            self._shelf.keep_only(bundles + files)
+            files = [file for parcel in bundles for file in read_bundle(self._storage, parcel).files]
+            self._storage.keep_only(bundles + files)
 
 
 def _reason(error: Exception) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from ...device.home_assistant_discovery import birth_topic, config_topic, entity_topic
+from ...device.mqtt.discovery import birth_topic, config_topic, entity_topic
 from ...device.protocol.sync import HUB_STATUS, TO_ALL, to_camera
 from ...device.protocol.topics import EVENTS, HEALTH, LABEL, REPLY, STATUS, topic
 

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from ...device.broker import BrokerSettings, address_of
 from ...device.ids import HUB, check_camera_id
+from ...device.mqtt.settings import BrokerSettings, address_of
 from ...engine.errors import FovealError
 from ...engine.files import read_text
 from ..config import check_has_hub

@@ -98,7 +98,7 @@ def _drawn(jpeg: bytes, row: dict[str, Any]) -> bytes:
     import numpy as np
     from PIL import Image
 
-    from ...device.drawing import draw_record
+    from ...device.images.drawing import draw_record
 
     frame = Image.open(io.BytesIO(jpeg)).convert("RGB").resize((row["width"], row["height"]))
     draw_record(np.asarray(frame)[..., ::-1], row["record"]).save(file := io.BytesIO(), "JPEG", quality=90)

@@ -72,8 +72,8 @@ def mark(concept: str, picture: str, shapes: tuple[str, ...], no: bool, clear: b
 
 
 def _upload(call: "Caller", concept: str, paths: tuple[Path, ...], yes: bool, failed: list[Path]) -> None:
-    from ...device.batch import map_images
     from ...device.images import list_images, printable
+    from ...device.images.batch import map_images
     from ..teaching.pictures import upload_of
 
     theory = call("concepts.theory")

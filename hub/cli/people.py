@@ -16,9 +16,9 @@ from ..text import plain
 from .calling import ALL, hub_at, most_option, print_rows
 
 if TYPE_CHECKING:
-    from ...device.batch import FrontEnds
     from ...device.cli.enrol import Writer
-    from ...device.desk import Enrol
+    from ...device.images.batch import FrontEnds
+    from ...device.store.camera_store import Enrol
 
 
 def _place(sighting: dict[str, Any]) -> str:
@@ -119,7 +119,7 @@ def _enrolling(config: Path | None, state: Path | None) -> "Iterator[Callable[[E
 
 
 def _on_hub(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
-    from ...device.batch import FrontEnds
+    from ...device.images.batch import FrontEnds
     from ..config import load_hub_config
 
     return FrontEnds(load_hub_config(config, state, front_end=front_end).front_end), _enrolling(config, state)

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from ...device.broker import BrokerSettings
 from ...device.models import MODELS, find_model, load_front_end
+from ...device.mqtt.settings import BrokerSettings
 from ..config import HubConfig
 from ..hub import Hub
 from ..web.server import serving_page

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ...device.gallery import Gallery
+from ...device.faces.gallery_sync import GallerySync
 from ...device.labels.ledger import Effect
 from ...engine.errors import FovealError
 from ..part import HubPart, offered
@@ -34,7 +34,7 @@ class Grouping(HubPart):
         self._answers: dict[str, Grouped] = {}
         self._unread: set[str] = set()
         self._loading: Future[FrontEnd] | None = None
-        self._working: tuple[Recogniser, Gallery] | None = None
+        self._working: tuple[Recogniser, GallerySync] | None = None
         hub.labels.followers.append(self._follow)
 
     def new_front_end(self) -> "FrontEnd":
@@ -75,7 +75,7 @@ class Grouping(HubPart):
 
             front_end, labels = self._loading.result(), self.hub.labels
             recogniser = Recogniser(front_end)
-            self._working = recogniser, Gallery(self.hub.database, labels, recogniser, front_end.name)
+            self._working = recogniser, GallerySync(self.hub.database, labels, recogniser, front_end.name)
             self._unread.update(face for face in labels.ledger.faces if not labels.roster.label(face).person)
 
     def step(self) -> None:
@@ -90,7 +90,7 @@ class Grouping(HubPart):
         elif self.busy:
             self._work(*self._working)
 
-    def _work(self, recogniser: "Recogniser", gallery: Gallery) -> None:
+    def _work(self, recogniser: "Recogniser", gallery: GallerySync) -> None:
         recogniser.wait_until(time.monotonic())
         if not gallery.behind:
             batch = list(islice(self._queue, BATCH))

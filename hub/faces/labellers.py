@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ...device.ids import HUB
-from ...device.link import Message
+from ...device.mqtt.connection import Message
 from ...device.protocol.messages import MAX_LABEL_BYTES, RETAINED_LABEL, Reply, decode_label, refusal
 from ...device.protocol.topics import LABEL, REPLY, topic
 from ...device.store.database import DamagedStoreError

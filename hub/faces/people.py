@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ...device.desk import Enrol, enrol
 from ...device.labels.names import name_key, tidy_name
 from ...device.labels.requests import request_of
 from ...device.labels.roster import Person
-from ...device.protocol.sync import MAX_REASONS, Grounds
+from ...device.protocol.sync import MAX_REASONS, SentReasons
+from ...device.store.camera_store import Enrol, enrol
 from ...device.wording import reason_lines
 from ...engine.errors import FovealError
 from ...engine.faces.values import Keepsake
@@ -162,7 +162,7 @@ class People(HubPart):
                 return f"It has no name yet, and may be {person.name}.", ours
             if taken_for != reported:
                 return f"One of a group that was named {person.name}.", ours
-            meant, theirs = msgspec.json.decode(why or b"[null, []]", type=tuple[str | None, Grounds])
+            meant, theirs = msgspec.json.decode(why or b"[null, []]", type=tuple[str | None, SentReasons])
             return f"Recognised as {person.name} by {camera}.", theirs if meant in person.aliases else ours
         raise NotFoundError(f"There is no sighting {sighting[:80]!r}. It may have expired.")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ...device.ids import HUB, check_camera_id
-from ...device.link import Message
+from ...device.mqtt.connection import Message
 from ...device.protocol.messages import Health
 from ...device.protocol.sync import decode_versioned
 from ...device.protocol.topics import HEALTH, OFFLINE, ONLINE, STATUS, topic

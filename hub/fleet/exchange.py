@@ -7,7 +7,7 @@ import msgspec
 
 from ...device.labels.ledger import Effect
 from ...device.labels.operations import faces_in
-from ...device.link import Message
+from ...device.mqtt.connection import Message
 from ...device.protocol.messages import PROTOCOL_VERSION
 from ...device.protocol.sync import (
     SYNC,
@@ -24,7 +24,7 @@ from ...device.protocol.sync import (
 )
 from ...device.protocol.topics import topic
 from ...device.store.database import StoreError
-from ...device.sync.replica import Replica, Room
+from ...device.sync.replica import MessageBudget, Replica
 from ...engine.errors import FovealError
 from ..part import HubPart, offered
 from .cameras import sender_of
@@ -150,7 +150,7 @@ class Exchange(HubPart):
             self.hub.events.store(events)
 
     def _answer(self, received: _Received) -> Answer:
-        camera, report, room = received.camera, received.report, Room()
+        camera, report, budget = received.camera, received.report, MessageBudget()
         self._reached[camera] = have = self._checked(report.have)
         if camera not in self._held:
             self._held[camera] = self._replica.have(camera), self.hub.sightings.last_from(camera)
@@ -159,8 +159,8 @@ class Exchange(HubPart):
             report.id,
             received.taken,
             *self._held[camera],
-            self._replica.page(have, room)[0] if have != self._head else None,
-            self._replica.crops(report.wanted, room) if report.wanted else (),
+            self._replica.page(have, budget)[0] if have != self._head else None,
+            self._replica.crops(report.wanted, budget) if report.wanted else (),
             self._replica.wanted() if report.greeting or report.labels or report.crops else (),
         )
 
@@ -177,8 +177,8 @@ class Exchange(HubPart):
     def _announce(self, arrived: list[str]) -> None:
         """One message, however much is new. Cameras ask for what does not fit, at their own pace."""
         if arrived or self._announced != self._head:
-            page = self._replica.page(self._announced, room := Room())[0]
+            page = self._replica.page(self._announced, budget := MessageBudget())[0]
             faces = (face for operation in page.operations for face in faces_in(operation))
-            news = News(PROTOCOL_VERSION, page, self._replica.crops([*faces, *arrived], room))
+            news = News(PROTOCOL_VERSION, page, self._replica.crops([*faces, *arrived], budget))
             self._announced = self._head
             self.hub.publish(TO_ALL, msgspec.json.encode(news), qos=0)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from ...device.background import Job
 from ...device.labels.names import name_key
+from ...device.system.worker import Worker
 from ...engine.errors import FovealError
 from ...engine.files import read_text
 from ..part import HubPart, NotFoundError, Row, Rows, offered, window
@@ -86,7 +86,7 @@ class Concepts(HubPart):
         self._base = read_text(hub.config.theory) if hub.config.theory else None
         self._theory: str | None = None
         self._queue: dict[str, float] = {}  # the first is the one being learned
-        self._job: tuple[Job[Lesson], list[int]] | None = None
+        self._worker: tuple[Worker[Lesson], list[int]] | None = None
 
     @offered
     def theory(self) -> str:
@@ -188,21 +188,21 @@ class Concepts(HubPart):
         if not self._queue:
             return
         key, seconds = next(iter(self._queue.items()))
-        if self._job is None:
+        if self._worker is None:
             query = """SELECT examples.rowid, shape, yes, name, record FROM examples
                 JOIN pictures ON pictures.id = picture WHERE concept = ? ORDER BY examples.rowid"""
             marked = self._db.rows(query, (key,))
             self._db.rows("UPDATE concepts SET stale = 2 WHERE key = ?", (key,))
-            job = Job(learn, self._stored(key)[1], marked, self.theory(), seconds)
-            self._job = job, [row[0] for row in marked]
-        elif self._job[0].future.done():
-            self._finish(key, *self._job)
-            self._job = None
+            worker = Worker(learn, self._stored(key)[1], marked, self.theory(), seconds)
+            self._worker = worker, [row[0] for row in marked]
+        elif self._worker[0].future.done():
+            self._finish(key, *self._worker)
+            self._worker = None
             del self._queue[key]
 
-    def _finish(self, key: str, job: Job[Lesson], rows: list[int]) -> None:
+    def _finish(self, key: str, worker: Worker[Lesson], rows: list[int]) -> None:
         try:
-            lesson = job.future.result()
+            lesson = worker.future.result()
             theory = self._composed({self._stored(key)[1]: lesson.rules})
         except FovealError as error:
             self._db.rows("UPDATE concepts SET error = ? WHERE key = ?", (str(error), key))
@@ -218,9 +218,9 @@ class Concepts(HubPart):
         self._theory = theory
 
     def close(self) -> None:
-        if self._job:
-            self._job[0].cancel()
-            self._job = None
+        if self._worker:
+            self._worker[0].cancel()
+            self._worker = None
 
     @offered
     def count(self) -> int:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 
 from ...device.ids import digest, new_id
-from ...device.link import Message
+from ...device.mqtt.connection import Message
 from ...device.protocol.messages import PROTOCOL_VERSION
-from ...device.protocol.sync import SNAPSHOT, Picture, Shoot, decode_versioned
+from ...device.protocol.sync import SNAPSHOT, Snapshot, SnapshotRequest, decode_versioned
 from ...device.protocol.topics import topic
 from ...engine.errors import FovealError
 from ..fleet.cameras import sender_of
@@ -45,7 +45,7 @@ CREATE TABLE IF NOT EXISTS pictures (
 
 
 @dataclass(frozen=True, slots=True)
-class Still:
+class HeldPicture:
     """`scene` is in the pixels of a frame of `width` by `height`. The JPEG may be smaller."""
 
     camera: str | None
@@ -67,7 +67,7 @@ class Upload(msgspec.Struct, frozen=True):
 def upload_of(image: "Pixels", name: str, theory: str) -> Upload:
     """The slow part of uploading, which needs no hub."""
     from ...device.labels.roster import Roster
-    from ...device.records import Observation, record_of
+    from ...device.observation import Observation, record_of
     from ...device.sync.snapshot import small_jpeg
     from ...engine.shapes import find_shapes
     from .concepts import parsed
@@ -83,7 +83,7 @@ class Pictures(HubPart):
     def __init__(self, hub: "Hub") -> None:
         super().__init__(hub)
         hub.database.define(SCHEMA)
-        self._held: dict[str, tuple[float, Still]] = {}  # oldest first, each with when it goes
+        self._held: dict[str, tuple[float, HeldPicture]] = {}  # oldest first, each with when it goes
         self._asked: dict[str, tuple[float, str, str | None]] = {}  # when it lapses, the camera, its excuse
         hub.labels.erasers.append(self._erase)
         hub.subscribe(topic("+", SNAPSHOT), self._on_picture)
@@ -96,7 +96,7 @@ class Pictures(HubPart):
         while self._held and next(iter(self._held.values()))[0] < time.monotonic():
             del self._held[next(iter(self._held))]
 
-    def _hold(self, picture: str, still: Still) -> None:
+    def _hold(self, picture: str, still: HeldPicture) -> None:
         self._held[picture] = time.monotonic() + HELD_SECONDS, still
         if len(self._held) > MAX_HELD:
             del self._held[next(iter(self._held))]
@@ -109,7 +109,7 @@ class Pictures(HubPart):
         if not self.hub.cameras.get(camera)["online"]:
             raise FovealError(f"{camera} is offline.")
         picture = new_id()
-        if not self.hub.exchange.send(camera, Shoot(PROTOCOL_VERSION, picture)):
+        if not self.hub.exchange.send(camera, SnapshotRequest(PROTOCOL_VERSION, picture)):
             raise FovealError("The hub is not connected to the broker.")
         self._asked[picture] = time.monotonic() + seconds, camera, None
         if len(self._asked) > MAX_ASKED:
@@ -135,7 +135,7 @@ class Pictures(HubPart):
         return self.get(picture)
 
     def _on_picture(self, message: Message) -> None:
-        camera, picture = sender_of(message), decode_versioned(message.payload, Picture)
+        camera, picture = sender_of(message), decode_versioned(message.payload, Snapshot)
         if picture.id not in self._asked or self._asked[picture.id][1] != camera:
             raise FovealError("No such snapshot was asked of that camera.")
         try:
@@ -147,7 +147,9 @@ class Pictures(HubPart):
             self._asked[picture.id] = 0, camera, str(error)
         else:
             del self._asked[picture.id]
-            self._hold(picture.id, Still(camera, camera, time.time(), *picture.size, scene, picture.jpeg))
+            self._hold(
+                picture.id, HeldPicture(camera, camera, time.time(), *picture.size, scene, picture.jpeg)
+            )
 
     def upload(self, data: bytes, filename: str) -> Row:
         """Finds the shapes in an image file. It is slow, so call it without the hub's lock."""
@@ -161,15 +163,15 @@ class Pictures(HubPart):
         """The same picture added twice has one id, so it cannot count twice as an example."""
         picture, scene = digest(upload.jpeg, repr(upload.size)), scene_of(upload.record)
         self._held.pop(picture, None)
-        self._hold(picture, Still(None, upload.name, time.time(), *upload.size, scene, upload.jpeg))
+        self._hold(picture, HeldPicture(None, upload.name, time.time(), *upload.size, scene, upload.jpeg))
         return picture
 
-    def _still(self, picture: str) -> Still:
+    def _still(self, picture: str) -> HeldPicture:
         if picture in self._held:
             return self._held[picture][1]
         query = "SELECT camera, name, time, width, height, record, jpeg FROM pictures WHERE id = ?"
         for camera, name, moment, width, height, record, jpeg in self.hub.database.rows(query, (picture,)):
-            return Still(camera, name, moment, width, height, scene_of(record), jpeg)
+            return HeldPicture(camera, name, moment, width, height, scene_of(record), jpeg)
         raise NotFoundError(
             "There is no such picture. One that is no example lasts an hour, or until a forget."
         )
@@ -215,7 +217,7 @@ def _check(jpeg: bytes, size: tuple[int, int]) -> None:
         raise FovealError("Its picture is not a whole JPEG image.") from None
 
 
-def _faceless(still: Still) -> Still:
+def _faceless(still: HeldPicture) -> HeldPicture:
     if not still.scene.faces:
         return still
     from PIL import Image, ImageDraw

@@ -8,7 +8,7 @@ import msgspec
 
 from ...device.ids import digest
 from ...device.protocol.updates import PIECE_BYTES, Ask, Parcel
-from ...device.updates.bundle import FORMAT, MAX_SHAPES, Bundle, Example, decode_bundle, parcel_of
+from ...device.updates.bundle import FORMAT, MAX_SHAPES, Bundle, SelfTest, decode_bundle, parcel_of
 from ..part import HubPart, NotFoundError, Row, Rows, offered, window
 from ..teaching.scenes import Scene
 
@@ -120,14 +120,14 @@ class Bundles(HubPart):
             self._db.rows("INSERT INTO bundles VALUES (?, ?, ?, ?, ?)", (number, content, *row))
         return number
 
-    def _examples(self, theory: "Theory") -> tuple[Example, ...]:
+    def _examples(self, theory: "Theory") -> tuple[SelfTest, ...]:
         """Only the geometry of a taught example's shapes is taken: no pixels, faces, names or ids."""
-        from ...device.updates.examples import example_of
+        from ...device.updates.self_tests import self_test_of
 
         rows = self.hub.concepts.examples(TAUGHT_EXAMPLES)
         scenes = [msgspec.convert(row["record"], Scene).shapes() for row in rows]
         small = [scene for scene in scenes if len(scene.polygons) + len(scene.ellipses) <= MAX_SHAPES]
-        return tuple(dict.fromkeys(example_of(scene, theory) for scene in _standard_scenes() + small))
+        return tuple(dict.fromkeys(self_test_of(scene, theory) for scene in _standard_scenes() + small))
 
     def parcel(self, number: int) -> Parcel:
         stored = 0 < number < 2**63 and self._db.value(

@@ -4,10 +4,20 @@ import time
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
-from ...device.link import Message
+from ...device.mqtt.connection import Message
 from ...device.protocol.messages import decode
 from ...device.protocol.topics import topic
-from ...device.protocol.updates import ASK, MAX_REPORT_BYTES, ORDER, PIECE, REPORT, Ask, Order, Report, piece
+from ...device.protocol.updates import (
+    ASK,
+    MAX_REPORT_BYTES,
+    ORDER,
+    PIECE,
+    REPORT,
+    Ask,
+    Order,
+    UpdateReport,
+    piece,
+)
 from ...engine.errors import FovealError
 from ..fleet.cameras import MAX_CAMERAS, sender_of
 from ..part import HubPart, Row, offered
@@ -29,7 +39,7 @@ class Dispatch(HubPart):
         super().__init__(hub)
         self.plan = Plan(hub.database)
         self._keys, self._bundles, self._groups = hub.keys, hub.bundles, hub.camera_groups
-        self._reports: dict[str, Report] = {}  # the broker retains them, so they need no storing
+        self._reports: dict[str, UpdateReport] = {}  # the broker retains them, so they need no storing
         self._online: set[str] = set()
         self._news: set[str] = set()
         self._joined: set[str] = set()
@@ -62,7 +72,7 @@ class Dispatch(HubPart):
     def _on_report(self, message: Message) -> None:
         if not message.payload:
             return
-        camera, report = sender_of(message), decode(message.payload, Report, MAX_REPORT_BYTES)
+        camera, report = sender_of(message), decode(message.payload, UpdateReport, MAX_REPORT_BYTES)
         if camera not in self._reports and len(self._reports) >= MAX_CAMERAS:
             raise FovealError(f"The hub has {MAX_CAMERAS} cameras, which is its limit.")
         if self._reports.get(camera) != report:

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from ...device.ids import new_id
-from ...device.protocol.updates import Job, Parcel, Report
+from ...device.protocol.updates import Job, Parcel, UpdateReport
 from ...device.store.database import Database
 from ...device.wording import plural
 from ..text import plain
@@ -131,7 +131,7 @@ class Plan:
         number: int | None = self._db.value("SELECT number FROM rollouts WHERE job_id = ?", (job,))
         return number
 
-    def job_for(self, camera: str, report: Report) -> Job | None:
+    def job_for(self, camera: str, report: UpdateReport) -> Job | None:
         """None if the hub has nothing to say of what this camera runs."""
         latest, is_known = self._latest(camera), bool(self._number_of(report.job))
         if latest is None:
@@ -147,7 +147,7 @@ class Plan:
         state: str | None = self._db.value(query, (rollout, camera))
         return state
 
-    def note(self, camera: str, report: Report) -> None:
+    def note(self, camera: str, report: UpdateReport) -> None:
         """Records how a camera says that it is getting on."""
         reported = self._number_of(report.job)
         if reported and report.state == "failed":

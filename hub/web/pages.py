@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 from ..part import NotFoundError, Row, Rows
 from ..teaching.concepts import parsed
 from .context import the_hub
-from .paging import Leaf, first_row, leaf_of
+from .paging import ListPage, first_row, list_page
 
 GROUPS, PEOPLE, FACES, CONCEPTS, EXAMPLES, CAMERAS, EVENTS = 12, 18, 18, 24, 24, 20, 12  # on one page
 RECENT_PEOPLE, RECENT_ROLLOUTS = 5, 3
@@ -46,7 +46,7 @@ def inbox() -> str:
     hub = the_hub()
     return render_template(
         "inbox.html",
-        groups=leaf_of(hub.inbox.groups, GROUPS),
+        groups=list_page(hub.inbox.groups, GROUPS),
         recent=hub.people.recent(RECENT_PEOPLE),
         knows_nobody=not hub.people.count(),
         has_cameras=hub.cameras.counts()["cameras"],
@@ -56,7 +56,7 @@ def inbox() -> str:
 @pages.get("/people")
 def people() -> str:
     hub = the_hub()
-    found = leaf_of(partial(hub.people.list, search=_search()), PEOPLE)
+    found = list_page(partial(hub.people.list, search=_search()), PEOPLE)
     return render_template("people.html", people=found, count=hub.people.count())
 
 
@@ -65,7 +65,7 @@ def person(person_id: str) -> str:
     hub, start = the_hub(), first_row()
     row = hub.people.get(person_id, start, FACES)
     longest = max(row["photos"], row["sightings"], key=len)
-    leaf = Leaf(longest, start, FACES, start + FACES < max(row["faces"], row["sighting_count"]))
+    leaf = ListPage(longest, start, FACES, start + FACES < max(row["faces"], row["sighting_count"]))
     asked = (sighting for sighting in row["sightings"] if sighting["sighting"] == request.args.get("why"))
     shown = next(asked, row["last_seen"])
     why = shown and hub.people.reasons(shown["sighting"])
@@ -75,7 +75,7 @@ def person(person_id: str) -> str:
 @pages.get("/concepts")
 def concepts() -> str:
     taught = the_hub().concepts
-    leaf = leaf_of(taught.list, CONCEPTS)
+    leaf = list_page(taught.list, CONCEPTS)
     words = {row["name"]: taught.get(row["name"], most=0)["words"] for row in leaf.rows}
     return render_template("concepts.html", concepts=leaf, words=words)
 
@@ -93,7 +93,7 @@ def concept() -> str | Response:
         row = hub.concepts.get(name, start, EXAMPLES)
     except NotFoundError:
         row = {"name": name, "yes": 0, "no": 0, "state": None, "examples": []}
-    examples = Leaf(row["examples"], start, EXAMPLES, start + EXAMPLES < row["yes"] + row["no"])
+    examples = ListPage(row["examples"], start, EXAMPLES, start + EXAMPLES < row["yes"] + row["no"])
     bench = [(picture, hub.concepts.marks(name, picture["id"])) for picture in _pictures(MOST_PICTURES)]
     return render_template(
         "concept.html",
@@ -123,7 +123,7 @@ def _cameras_to_choose_from() -> list[str]:
 @pages.get("/cameras")
 def cameras() -> str:
     hub = the_hub()
-    found = leaf_of(partial(hub.cameras.list, search=_search()), CAMERAS)
+    found = list_page(partial(hub.cameras.list, search=_search()), CAMERAS)
     return render_template(
         "cameras.html",
         cameras=found,
@@ -136,13 +136,13 @@ def cameras() -> str:
 
 @pages.get("/rollouts")
 def all_rollouts() -> str:
-    return render_template("rollouts.html", rollouts=leaf_of(the_hub().rollouts.list, GROUPS))
+    return render_template("rollouts.html", rollouts=list_page(the_hub().rollouts.list, GROUPS))
 
 
 @pages.get("/rollouts/<int:number>")
 def rollout(number: int) -> str:
     row = the_hub().rollouts.get(number, first_row(), CAMERAS + 1)
-    return render_template("rollout.html", rollout=row, cameras=leaf_of(lambda *_: row["cameras"], CAMERAS))
+    return render_template("rollout.html", rollout=row, cameras=list_page(lambda *_: row["cameras"], CAMERAS))
 
 
 @pages.get("/cameras/<camera_id>")

@@ -10,7 +10,7 @@ from ..part import MAX_ROWS, Rows
 
 
 @dataclass(frozen=True)
-class Leaf:
+class ListPage:
     """One page of a list. `more` says whether another follows."""
 
     rows: Rows
@@ -31,7 +31,7 @@ def first_row() -> int:
     return min(max(request.args.get("start", 0, type=int), 0), MAX_ROWS)
 
 
-def leaf_of(listing: Callable[[int, int], Rows], size: int) -> Leaf:
+def list_page(listing: Callable[[int, int], Rows], size: int) -> ListPage:
     """`listing` takes a start and the most to give. It is asked for one too many, so nothing is counted."""
     rows = listing(start := first_row(), size + 1)
-    return Leaf(rows[:size], start, size, len(rows) > size)
+    return ListPage(rows[:size], start, size, len(rows) > size)

@@ -8,7 +8,7 @@ import pytest
 
 from foveal.device.config import load_config
 from foveal.hub.config import load_hub_config
-from tests.commands import BIN
+from tests.support.commands import BIN
 
 ROOT = Path(__file__).resolve().parents[2]
 UNITS = sorted((ROOT / "systemd").glob("*.service"))

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
-from foveal.device import state
 from foveal.device.sources.demo import portrait
+from foveal.device.store import location
 from foveal.engine.errors import FovealError
-from tests.commands import foveal, json_lines
+from tests.support.commands import foveal, json_lines
 
 TRIANGLE = [[40, 200], [260, 190], [150, 30]]
 
@@ -180,7 +180,7 @@ def test_a_state_has_one_writer(start, tmp_path):
 
 
 def test_a_camera_waits_for_a_short_command_that_holds_its_state(start, tmp_path):
-    with state.WriterLock(tmp_path / "state"):
+    with location.WriterLock(tmp_path / "state"):
         running = start("foveal", "run", "demo", "--no-faces", "--state", tmp_path / "state")
         with pytest.raises(subprocess.TimeoutExpired):
             running.process.wait(2)
@@ -188,12 +188,12 @@ def test_a_camera_waits_for_a_short_command_that_holds_its_state(start, tmp_path
 
 
 def test_the_services_state_is_used_or_the_sudo_line_is_given(tmp_path, monkeypatch):
-    monkeypatch.setattr(state, "SERVICE_STATE", tmp_path)
-    assert state.find_state(None) == tmp_path
+    monkeypatch.setattr(location, "SERVICE_STATE", tmp_path)
+    assert location.find_state(None) == tmp_path
     monkeypatch.setattr(os, "access", lambda *_: False)
     monkeypatch.setattr(sys, "argv", ["/opt/bin/foveal", "enrol", "Ada L", "a.jpg"])
     with pytest.raises(FovealError, match=r"Run: sudo /opt/bin/foveal enrol 'Ada L' a\.jpg$"):
-        state.find_state(None)
+        location.find_state(None)
 
 
 def test_marks_on_a_face_are_not_reported_as_shapes(tmp_path, faces):

@@ -1,7 +1,7 @@
 import pytest
 
-from foveal.device.broker import BrokerSettings, address_of
 from foveal.device.config import load_config
+from foveal.device.mqtt.settings import BrokerSettings, address_of
 from foveal.engine.errors import FovealError
 
 CLEAN = """camera = "door"

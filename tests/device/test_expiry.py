@@ -4,7 +4,7 @@ import pytest
 
 from foveal.device.store import faces as faces_module
 from foveal.device.store.database import Database
-from foveal.device.store.faces import DAY, Faces
+from foveal.device.store.faces import DAY, FaceStore
 from foveal.device.store.outbox import Outbox
 
 
@@ -36,7 +36,7 @@ def database(tmp_path):
 
 
 def test_only_unlabelled_faces_expire(clocks, database):
-    faces = Faces(database)
+    faces = FaceStore(database)
     faces.keep("stranger", b"1")
     faces.keep("friend", b"2")
     faces.set_labelled(["friend"], True)
@@ -48,9 +48,9 @@ def test_only_unlabelled_faces_expire(clocks, database):
 
 
 def test_time_switched_off_counts_once_the_clock_is_set(clocks, database):
-    Faces(database).keep("before", b"1")
+    FaceStore(database).keep("before", b"1")
     clocks.steady = 0  # a month later it boots, at the time at which it stopped
-    faces = Faces(database)
+    faces = FaceStore(database)
     clocks.run(days=0.001)
     faces.keep("after", b"2")
     assert faces.expire(7) == []
@@ -59,18 +59,18 @@ def test_time_switched_off_counts_once_the_clock_is_set(clocks, database):
 
 
 def test_a_camera_that_never_learns_the_time_still_expires_faces(clocks, database):
-    Faces(database).keep("stranger", b"1")
+    FaceStore(database).keep("stranger", b"1")
     expired = []
     for _day in range(8):
         clocks.wall = clocks.steady = 0
-        faces = Faces(database)
+        faces = FaceStore(database)
         clocks.run(days=1)
         expired.append(faces.expire(6.5))
     assert expired == [[]] * 6 + [["stranger"], []]
 
 
 def test_the_oldest_faces_make_room(clocks, database):
-    faces = Faces(database)
+    faces = FaceStore(database)
     for face in "abc":
         clocks.run(days=0.01)
         faces.keep(face, face.encode())

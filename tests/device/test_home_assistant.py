@@ -6,11 +6,11 @@ import cv2
 import msgspec
 import pytest
 
-from foveal.device.home_assistant_discovery import MAX_CONCEPTS, components_of, config_topic, discovery
+from foveal.device.mqtt.discovery import MAX_CONCEPTS, components_of, config_topic, discovery
 from foveal.device.protocol.messages import MAX_MESSAGE_BYTES
 from foveal.device.sources.demo import portrait
-from tests.commands import foveal
-from tests.mosquitto import Listener, eventually
+from tests.support.commands import foveal
+from tests.support.mosquitto import Listener, eventually
 
 CONFIG = "homeassistant/device/foveal_porch/config"
 STATE, IMAGE, FACE, SHAPE = (

@@ -4,9 +4,9 @@ from random import Random
 import cv2
 import pytest
 
-from benchmarks import learning_scenes as scenes
 from foveal.engine.logic import Theory, builtin_theory
-from tests.commands import foveal, json_lines
+from tests.support import learning_scenes as scenes
+from tests.support.commands import foveal, json_lines
 
 
 @pytest.fixture(scope="module")

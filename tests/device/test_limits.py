@@ -11,8 +11,8 @@ from PIL import Image
 
 from foveal.device.sources.demo import portrait
 from foveal.device.store.labels import MAX_BURST
-from tests.commands import capped, caps, foveal, json_lines
-from tests.mosquitto import Listener, Mosquitto
+from tests.support.commands import capped, caps, foveal, json_lines
+from tests.support.mosquitto import Listener, Mosquitto
 
 LABEL, REPLY, STATUS = (f"foveal/door/{leaf}" for leaf in ("label", "reply", "status"))
 

@@ -15,7 +15,7 @@ from foveal.device import models
 from foveal.engine.errors import FovealError
 
 BODY = bytes(range(256)) * 1000
-MODEL = models.Model("tiny.onnx", "maker/tiny", "abc", len(BODY), hashlib.sha256(BODY).hexdigest())
+MODEL = models.ModelFile("tiny.onnx", "maker/tiny", "abc", len(BODY), hashlib.sha256(BODY).hexdigest())
 
 
 class Hub(BaseHTTPRequestHandler):

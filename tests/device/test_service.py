@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-from tests.commands import foveal, json_lines
-from tests.crashes import crash_repeatedly
-from tests.mosquitto import free_port
+from tests.support.commands import foveal, json_lines
+from tests.support.crashes import crash_repeatedly
+from tests.support.mosquitto import free_port
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ import numpy as np
 from click.testing import CliRunner
 from paho.mqtt.client import topic_matches_sub
 
-from foveal.device.desk import Desk
 from foveal.device.labels.requests import Request
-from foveal.device.link import Message
+from foveal.device.mqtt.connection import Message
 from foveal.device.protocol.sync import TO_ALL, to_camera
-from foveal.device.sync.client import Client
+from foveal.device.store.camera_store import CameraStore
+from foveal.device.sync.client import SyncClient
 from foveal.hub.cli import main
 from foveal.hub.config import load_hub_config
 from foveal.hub.hub import Hub
@@ -82,14 +82,14 @@ class Camera:
         self.open()
 
     def open(self):
-        self.desk = Desk(self.folder)
-        self.desk.database.rows("PRAGMA synchronous = OFF")  # no test here cuts the power
-        self.labels = self.desk.labels
-        self.client = Client(self.desk.database, self.labels, self.desk.outbox)
+        self.store = CameraStore(self.folder)
+        self.store.database.rows("PRAGMA synchronous = OFF")  # no test here cuts the power
+        self.labels = self.store.labels
+        self.client = SyncClient(self.store.database, self.labels, self.store.outbox)
         self.client.meet()
 
     def close(self):
-        self.desk.close()
+        self.store.close()
 
     def see(self, face, person=None, crop=None):
         self.labels.faces.keep(face, crop or crop_of(face), time.time(), person)
@@ -97,7 +97,7 @@ class Camera:
         self.tell(type="face", id=face, person=person, name=name, confidence=0.9, zones=["step"])
 
     def tell(self, **event):
-        self.desk.outbox.put([{"type": "polygon", "phase": "new", "time": time.time(), **event}])
+        self.store.outbox.put([{"type": "polygon", "phase": "new", "time": time.time(), **event}])
         self.client.nudge()
 
     def say(self, op="name", **keys):
@@ -114,7 +114,7 @@ class Rig:
         self.open()
 
     def open(self):
-        with mock.patch("foveal.hub.hub.Link", lambda *_: Wire(self)):
+        with mock.patch("foveal.hub.hub.MqttLink", lambda *_: Wire(self)):
             self.hub = Hub(self.config)
         self.hub.database.rows("PRAGMA synchronous = OFF")
         self.labels = self.hub.labels

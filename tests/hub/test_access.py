@@ -20,9 +20,9 @@ from foveal.engine.errors import FovealError
 from foveal.hub.access.addresses import checked_address
 from foveal.hub.access.mosquitto import reload
 from foveal.hub.access.site import site_of
-from tests.commands import command, json_lines
 from tests.hub.rig import run_here
-from tests.mosquitto import Mosquitto, eventually, free_port, is_listening
+from tests.support.commands import command, json_lines
+from tests.support.mosquitto import Mosquitto, eventually, free_port, is_listening
 
 
 class Client:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import json_lines
+from tests.support.commands import json_lines
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_mistyped_filter_is_no_quiet_day(run, door, yard, stopped):
 
 
 def test_more_events_are_listed_than_one_call_gives(run, door, stopped):
-    door.desk.outbox.put({"type": "polygon", "phase": "new", "time": 1, "id": str(n)} for n in range(2100))
+    door.store.outbox.put({"type": "polygon", "phase": "new", "time": 1, "id": str(n)} for n in range(2100))
     stopped()
     for most, first in ((2000, 101), (2050, 51), (5000, 1)):
         listed = json_lines(run("events", "--most", most, "--json").stdout)

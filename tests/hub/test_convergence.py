@@ -139,7 +139,7 @@ def test_a_fleet_converges_over_a_bad_network(tmp_path, seed, restoring):
 
     for camera in storm.cameras:
         assert state_of(camera.labels) == state_of(rig.labels)
-        assert camera.desk.outbox.backlog() == 0
+        assert camera.store.outbox.backlog() == 0
         assert rig.hub.cameras.get(camera.name)["labels_current"]
     stored = sorted(event["id"] for event in rig.hub.events.list(most=1000))
     assert len(stored) == len(set(stored))

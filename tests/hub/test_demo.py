@@ -10,8 +10,8 @@ import psutil
 
 from foveal.device.sources.demo import Scene
 from foveal.hub.demo.broker import embedded_broker
-from tests.commands import command, json_lines
-from tests.mosquitto import eventually
+from tests.support.commands import command, json_lines
+from tests.support.mosquitto import eventually
 
 
 def test_a_recording_is_watched_and_a_killed_demo_takes_its_cameras_with_it(start, tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import hub_faults, hub_fleet, hub_garbage
+from tests.support import hub_faults, hub_fleet, hub_garbage
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 from foveal.engine.faces import ClassicFrontEnd
 from foveal.engine.faces.looks import Look, to_memo
 from tests.hub.rig import Rig, crop_of, state_of
-from tests.mosquitto import eventually
+from tests.support.mosquitto import eventually
 
 IDS = [*"abcdefghijkl", "like-a", "apart-b"]  # each serves for people, faces and labels alike
 

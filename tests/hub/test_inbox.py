@@ -12,7 +12,7 @@ from foveal.engine.faces import ClassicFrontEnd, keepsake_of
 from foveal.hub.faces import labellers
 from foveal.hub.faces.sightings import Grouped
 from tests.hub.rig import Rig, names, on_disk
-from tests.mosquitto import eventually
+from tests.support.mosquitto import eventually
 
 
 def groups(rig):

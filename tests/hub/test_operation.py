@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from foveal.device.sources.demo import portrait
-from foveal.device.state import WriterLock
-from tests.commands import command, foveal, json_lines
+from foveal.device.store.location import WriterLock
 from tests.hub.rig import drawing, on_disk
-from tests.mosquitto import Listener, eventually
+from tests.support.commands import command, foveal, json_lines
+from tests.support.mosquitto import Listener, eventually
 
 
 @pytest.fixture

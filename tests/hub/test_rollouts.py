@@ -5,16 +5,16 @@ import time
 
 import pytest
 
-from foveal.device.broker import Address
-from foveal.device.link import Link
+from foveal.device.mqtt.connection import MqttLink
+from foveal.device.mqtt.settings import Address
 from foveal.device.protocol.signing import SigningKey
 from foveal.engine.errors import FovealError
 from foveal.hub.backup import back_up, restore
 from foveal.hub.config import load_hub_config
 from foveal.hub.hub import Hub
 from foveal.hub.updates.bundles import Contents
-from tests.mosquitto import Listener, eventually
-from tests.updates import SimulatedUpdates
+from tests.support.mosquitto import Listener, eventually
+from tests.support.updates import SimulatedUpdates
 
 
 class Fleet:
@@ -37,9 +37,9 @@ class Fleet:
         self.hub.close()
 
     def connect(self, name, key=None):
-        link = Link(Address("127.0.0.1", self.broker.port), name)
+        link = MqttLink(Address("127.0.0.1", self.broker.port), name)
         camera = self.cameras[name] = SimulatedUpdates(link, key, self.shelves.get(name))
-        self.shelves[name] = camera.shelf
+        self.shelves[name] = camera.storage
         link.on_connect.append(camera.updater.on_connect)
         link.start()
 
@@ -226,7 +226,7 @@ def test_cameras_follow_rotated_keys_even_if_they_were_offline(fleet):
     first = keys.public()
     fleet.add("a")
     fleet.add("b", key=first)
-    fleet.until(lambda: fleet.shelves["a"].standing.key == first)
+    fleet.until(lambda: fleet.shelves["a"].status.key == first)
     fleet.switch_off("b")
     secret = fleet.hub.database.note("signing key")["secret"]
     keys.rotate()
@@ -235,7 +235,7 @@ def test_cameras_follow_rotated_keys_even_if_they_were_offline(fleet):
     fleet.add("b", key=first)
     fleet.start(1)
     fleet.reach("done")
-    assert {shelf.standing.key for shelf in fleet.shelves.values()} == {latest}
+    assert {storage.status.key for storage in fleet.shelves.values()} == {latest}
     assert not any(secret.encode() in file.read_bytes() for file in fleet.hub.folder.glob("hub.db*"))
 
 

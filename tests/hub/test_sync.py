@@ -6,7 +6,7 @@ import time
 import pytest
 
 from foveal.device.protocol.messages import MAX_MESSAGE_BYTES
-from foveal.device.sync.client import Client
+from foveal.device.sync.client import SyncClient
 from foveal.engine.errors import FovealError
 from foveal.engine.faces.values import Keepsake
 from foveal.hub.backup import back_up, restore
@@ -71,8 +71,8 @@ def test_two_cameras_that_each_create_ada_end_up_with_one(rig, door, yard):
 
 
 def test_a_camera_that_has_heard_of_no_hub_is_silent(rig, door):
-    door.desk.database.rows("DELETE FROM readers")
-    client = Client(door.desk.database, door.labels, door.desk.outbox)
+    door.store.database.rows("DELETE FROM readers")
+    client = SyncClient(door.store.database, door.labels, door.store.outbox)
     door.see("a")
     client.greet()
     assert client.poll(0) is None
@@ -88,14 +88,14 @@ def test_events_wait_for_the_hub_and_are_stored_once_though_answers_are_lost(rig
     rig.land(*rig.flying.pop())
     rig.hub.step()
     rig.flying.clear()
-    assert (event_ids(rig), door.desk.outbox.backlog()) == (["one"], 1)
+    assert (event_ids(rig), door.store.outbox.backlog()) == (["one"], 1)
     rig.heal()
-    assert (event_ids(rig), door.desk.outbox.backlog()) == (["one"], 0)
+    assert (event_ids(rig), door.store.outbox.backlog()) == (["one"], 0)
 
 
 def test_a_long_backlog_arrives_whole_and_in_order(rig, door):
     wanted = [str(number) for number in range(5000)]
-    door.desk.outbox.put({"type": "polygon", "phase": "new", "time": 1, "id": id_} for id_ in wanted)
+    door.store.outbox.put({"type": "polygon", "phase": "new", "time": 1, "id": id_} for id_ in wanted)
     rig.settle()
     assert event_ids(rig) == wanted
 

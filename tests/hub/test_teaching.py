@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 from foveal.device.protocol.messages import MAX_MESSAGE_BYTES
-from foveal.device.sync.snapshot import picture_of
+from foveal.device.sync.snapshot import snapshot_of
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Theory
 from tests.hub.rig import drawing, on_disk
-from tests.mosquitto import eventually
+from tests.support.mosquitto import eventually
 
 FACE = {"id": "f", "box": [100, 100, 80, 100], "name": "Augusta", "confidence": 0.9, "person": "p"}
 TRIANGLE = {"id": "t", "vertices": [[400, 50], [500, 200], [300, 200]], "colour": "red"}
@@ -27,7 +27,7 @@ def _door_is_online(rig, door):
 
 def shoot(rig, frame, sender="door"):
     picture = rig.hub.pictures.ask("door")
-    reply = picture_of(frame, {"polygons": [TRIANGLE], "faces": [FACE]})
+    reply = snapshot_of(frame, {"polygons": [TRIANGLE], "faces": [FACE]})
     payload = msgspec.json.encode(msgspec.structs.replace(reply, id=picture))
     assert len(payload) < MAX_MESSAGE_BYTES
     rig.land("hub", f"foveal/{sender}/snapshot", payload)

@@ -75,7 +75,7 @@ class Shades(NamedTuple):
     lip: float
 
 
-class Person(NamedTuple):
+class Actor(NamedTuple):
     style: Literal["long", "curly", "bearded", "bun and glasses"]
     colours: Colours
     head: Head
@@ -87,7 +87,7 @@ class Person(NamedTuple):
 
 
 CAST = (
-    Person(
+    Actor(
         "long",
         Colours(rgb(0xF2C9AC), rgb(0x9C4722), rgb(0x24503A), rgb(0x2A9D8F)),
         Head(width=49.6, jaw=33.4, chin=68.4, hairline=1.6),
@@ -99,7 +99,7 @@ CAST = (
             sockets=0.22, lids=0.08, bags=0.17, cheeks=-0.12, hollows=-0.06, folds=0, frown=-0.07, lip=0.02
         ),
     ),
-    Person(
+    Actor(
         "curly",
         Colours(rgb(0x9A6444), rgb(0x221A18), rgb(0x2C1A0E), rgb(0xE9A23B)),
         Head(width=49.4, jaw=38.8, chin=80.5, hairline=0.6),
@@ -111,7 +111,7 @@ CAST = (
             sockets=0.15, lids=0.27, bags=-0.05, cheeks=-0.27, hollows=0.11, folds=0.19, frown=-0.16, lip=0.04
         ),
     ),
-    Person(
+    Actor(
         "bearded",
         Colours(rgb(0xE3AC8C), rgb(0x6B4A30), rgb(0x5F86A8), rgb(0x3D5A98)),
         Head(width=49.5, jaw=46.6, chin=79.2, hairline=-5.4),
@@ -123,7 +123,7 @@ CAST = (
             sockets=0.51, lids=0.37, bags=0.06, cheeks=-0.04, hollows=0.1, folds=0.17, frown=0.08, lip=0.01
         ),
     ),
-    Person(
+    Actor(
         "bun and glasses",
         Colours(rgb(0xE8C29C), rgb(0xB9B7BC), rgb(0x33221A), rgb(0x9B4F7F)),
         Head(width=46.7, jaw=30.5, chin=75.8, hairline=3),

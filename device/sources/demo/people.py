@@ -6,7 +6,7 @@ import numpy as np
 
 from ....engine.picture import Pixels
 from .canvas import Canvas, Points, Sprite, curve, mix, oval, rgb, symmetric
-from .cast import CAST, Person
+from .cast import CAST, Actor
 
 BOUNDS = (-112, -112, 112, 232)
 FACE_BOX = (-50, -42, 100, 116)
@@ -14,7 +14,7 @@ INK, WHITE, SHADE, ROSE = rgb(0x1E1614), rgb(0xFAF7F2), rgb(0x4A2418), rgb(0xB84
 
 
 @lru_cache(maxsize=16)
-def sprite_of(person: Person, scale: float) -> Sprite:
+def sprite_of(person: Actor, scale: float) -> Sprite:
     """Head and shoulders, anchored between the eyes."""
     canvas = Canvas(BOUNDS, scale)
     width, jaw, chin, _ = person.head
@@ -45,7 +45,7 @@ def portrait(person: int, size: int = 320) -> Pixels:
     return photo
 
 
-def _body(canvas: Canvas, p: Person) -> None:
+def _body(canvas: Canvas, p: Actor) -> None:
     torso = symmetric((22, 86), (40, 98), (88, 110), (103, 160), (108, 240), (108, 240))
     canvas.paint(torso, p.colours.shirt)
     for side in (-1, 1):
@@ -57,7 +57,7 @@ def _body(canvas: Canvas, p: Person) -> None:
     canvas.paint(oval(0, p.head.chin - 14, 44, 32), SHADE, 0.5, 14, neck)
 
 
-def _face(canvas: Canvas, p: Person, face: Points) -> None:
+def _face(canvas: Canvas, p: Actor, face: Points) -> None:
     skin = p.colours.skin
     for side in (-1, 1):
         canvas.paint(oval(side * (p.head.width + 1), 10, 7, 14), mix(skin, SHADE, 0.18))
@@ -66,7 +66,7 @@ def _face(canvas: Canvas, p: Person, face: Points) -> None:
     canvas.paint(oval(0, -34, 28, 14), WHITE, 0.2, 8)
 
 
-def _shades(canvas: Canvas, p: Person, side: int, face: Points) -> None:
+def _shades(canvas: Canvas, p: Actor, side: int, face: Points) -> None:
     eye, mouth, shades = p.eyes, p.mouth, p.shades
     light = mix(p.colours.skin, rgb(0xFFE4CC), 0.8)
     fold = curve(
@@ -88,7 +88,7 @@ def _shades(canvas: Canvas, p: Person, side: int, face: Points) -> None:
     canvas.paint(oval(side * 32, 29, 11, 8), ROSE, 0.14, 6, face)
 
 
-def _eye(canvas: Canvas, p: Person, side: int) -> None:
+def _eye(canvas: Canvas, p: Actor, side: int) -> None:
     gap, w, upper, lower, tilt, iris, lashes, crease = p.eyes
 
     def placed(points: Points, up: float = 0) -> Points:
@@ -109,7 +109,7 @@ def _eye(canvas: Canvas, p: Person, side: int) -> None:
     canvas.paint(oval(side * gap - 1.5, -1.5, 0.8, 0.8), WHITE, 0.9)
 
 
-def _brow(canvas: Canvas, p: Person, side: int) -> None:
+def _brow(canvas: Canvas, p: Actor, side: int) -> None:
     x, length, height, weight, tilt, arch, shade = p.brows
     y, peak, tip = -height, x + 0.7 * length, (x + length, 2 - height - tilt)
     top = y - arch - tilt / 2
@@ -119,7 +119,7 @@ def _brow(canvas: Canvas, p: Person, side: int) -> None:
     canvas.paint(brow * (side, 1), mix(p.colours.hair, INK, 0.6), shade, 0.8)
 
 
-def _nose(canvas: Canvas, p: Person) -> None:
+def _nose(canvas: Canvas, p: Actor) -> None:
     y, w, bridge, tip, flanks, nostrils = p.nose
     for side in (-1, 1):
         flank = curve((bridge, -2), (bridge + 4, 0), (w + 2, y - 3), ((w + bridge) / 2.6, y - 6))
@@ -133,7 +133,7 @@ def _nose(canvas: Canvas, p: Person) -> None:
         canvas.paint(oval(side * w * 0.55, y, w * 0.27, nostrils), mix(SHADE, INK, 0.5), 0.75, 0.6)
 
 
-def _mouth(canvas: Canvas, p: Person) -> None:
+def _mouth(canvas: Canvas, p: Actor) -> None:
     y, w, upper, lower, smile, teeth, red = p.mouth
     corner, low = (w, y - smile), y + teeth
     canvas.paint(oval(0, low + lower + 3, w * 0.55, 2.5), SHADE, 0.3, 2)
@@ -145,7 +145,7 @@ def _mouth(canvas: Canvas, p: Person) -> None:
     canvas.paint(oval(0, low + lower / 2, w * 0.3, 1), WHITE, 0.25, 1)
 
 
-def _beard(canvas: Canvas, p: Person) -> None:
+def _beard(canvas: Canvas, p: Actor) -> None:
     (width, jaw, chin, _), y, w = p.head, p.mouth.height, p.mouth.width
     upper_edge = (w * 0.6, p.nose.length + 4), (w + 10, y - 6), (width - 7, 30), (width, 0)
     beard = symmetric(*upper_edge, (width + 1, 30), (jaw + 2, chin - 13), (jaw * 0.4, chin + 7))
@@ -153,7 +153,7 @@ def _beard(canvas: Canvas, p: Person) -> None:
     canvas.paint(oval(0, y + 4, w, 8), p.colours.skin, 0.55, 4)
 
 
-def _glasses(canvas: Canvas, p: Person) -> None:
+def _glasses(canvas: Canvas, p: Actor) -> None:
     gap, width = p.eyes.gap, p.head.width
     rim = curve((-17, -11), (0, -12), (19, -11), (17, 13), (-14, 13))
     inside = rim * (0.9, 0.86)
@@ -164,7 +164,7 @@ def _glasses(canvas: Canvas, p: Person) -> None:
     canvas.paint(oval(0, -4, gap - 14, 1.3), INK)
 
 
-def _hair_behind(canvas: Canvas, p: Person) -> None:
+def _hair_behind(canvas: Canvas, p: Actor) -> None:
     dark = mix(p.colours.hair, INK, 0.25)
     if p.style == "long":
         canvas.paint(symmetric((30, -86), (66, -52), (68, 20), (82, 90), (62, 124)), dark)
@@ -178,7 +178,7 @@ def _hair_behind(canvas: Canvas, p: Person) -> None:
         )
 
 
-def _hair_in_front(canvas: Canvas, p: Person, face: Points) -> None:
+def _hair_in_front(canvas: Canvas, p: Actor, face: Points) -> None:
     c = p.head.width
     if p.style == "long":
         top = [(-c - 10, 50), (-c - 14, -50), (-28, -84), (30, -84), (c + 14, -50), (c + 10, 50)]

@@ -10,7 +10,7 @@ import pytest
 from foveal.device.sources import live, reader
 from foveal.engine.errors import FovealError
 from tests.device.sources.helpers import next_frame, number_of, numbered, source_at, until
-from tests.mosquitto import eventually
+from tests.support.mosquitto import eventually
 
 
 class Usb:

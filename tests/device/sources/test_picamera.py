@@ -23,7 +23,7 @@ from tests.device.sources.helpers import (
     source_at,
     until,
 )
-from tests.mosquitto import eventually
+from tests.support.mosquitto import eventually
 
 ONLY_ON_A_PI = "libcamera kms videodev2 simplejpeg piexif prctl av pidng pidng.camdefs pidng.core"
 WIDTH, HEIGHT, STRIDE = 160, 96, 192

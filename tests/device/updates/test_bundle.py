@@ -11,18 +11,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foveal.device.config import Config, override
-from foveal.device.model import configured_model
+from foveal.device.profile import configured_profile
 from foveal.device.protocol.signing import SigningKey, verified
 from foveal.device.protocol.updates import Job, Order, decode_piece
 from foveal.device.updates.bundle import MAX_BUNDLE_BYTES, Bundle, decode_bundle, parcel_of
-from foveal.device.updates.examples import check_examples, example_of
 from foveal.device.updates.installed import with_bundle
-from foveal.device.updates.shelf import DiskShelf
+from foveal.device.updates.self_tests import run_self_tests, self_test_of
+from foveal.device.updates.storage import DiskStorage
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Theory, builtin_theory
 from foveal.engine.shapes.values import Ellipse, Polygon, Shapes
 
-SHELF = DiskShelf(Path("nowhere"), None)
+STORAGE = DiskStorage(Path("nowhere"), None)
 SCENE = Shapes(
     [Polygon(np.array([(0.0, 0), (50, 0), (50, 50), (0, 50)]), id="secret", colour="red")],
     [Ellipse((25, 25), (10, 10), 0)],
@@ -34,10 +34,10 @@ BUNDLE = Bundle(
     builtin_theory().text,
     "1 SameFrame(a, b) ^ Label(a, p) => !Label(b, p)",
     {"shapes": {"min_size": 5}, "areas": {"zones": {"belt": MASK}, "masks": [MASK]}},
-    (example_of(SCENE, builtin_theory()),),
+    (self_test_of(SCENE, builtin_theory()),),
     (parcel_of(b"model", "model.onnx"),),
 )
-OWN = configured_model(Config())
+OWN = configured_profile(Config())
 
 values = st.recursive(
     st.none()
@@ -53,7 +53,7 @@ values = st.recursive(
 
 def install(data):
     bundle = decode_bundle(data)
-    check_examples(bundle.examples, with_bundle(OWN, bundle, SHELF).theory)
+    run_self_tests(bundle.examples, with_bundle(OWN, bundle, STORAGE).theory)
 
 
 def places(value):
@@ -80,16 +80,16 @@ def test_an_example_keeps_geometry_and_answers_but_no_id():
 def test_a_theory_that_answers_otherwise_fails_the_examples():
     strict = Theory.parse("box(X) :- sides(X, 4).")
     with pytest.raises(FovealError, match="example 1 fails here, on box"):
-        check_examples([example_of(SCENE, strict)], Theory.parse("box(X) :- sides(X, 5)."))
+        run_self_tests([self_test_of(SCENE, strict)], Theory.parse("box(X) :- sides(X, 5)."))
 
 
 def test_the_owners_privacy_and_hardware_choices_stand():
     table = {"faces": {"enabled": False, "front_end": "classic"}, "areas": {"masks": [MASK[::-1]]}}
-    own = configured_model(override(Config(), table | {"shapes": {"min_size": 50}}))
+    own = configured_profile(override(Config(), table | {"shapes": {"min_size": 50}}))
     sent = BUNDLE.settings | {"faces": {"enabled": True, "front_end": "neural"}}
-    model = with_bundle(own, Bundle(1, 1, settings=sent), SHELF)
-    assert (model.faces.enabled, model.faces.front_end, len(model.areas.masks)) == (False, "classic", 2)
-    assert (model.shapes.min_size, list(model.areas.zones), model.theory) == (5, ["belt"], own.theory)
+    profile = with_bundle(own, Bundle(1, 1, settings=sent), STORAGE)
+    assert (profile.faces.enabled, profile.faces.front_end, len(profile.areas.masks)) == (False, "classic", 2)
+    assert (profile.shapes.min_size, list(profile.areas.zones), profile.theory) == (5, ["belt"], own.theory)
 
 
 @pytest.mark.parametrize(

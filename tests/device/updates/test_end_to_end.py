@@ -5,14 +5,14 @@ import msgspec
 import numpy as np
 import pytest
 
-from foveal.device.state import STORE
 from foveal.device.store.database import Database
+from foveal.device.store.location import STORE
 from foveal.device.updates.bundle import Bundle, parcel_of
 from foveal.device.updates.part import PATIENCE
-from foveal.device.updates.shelf import DiskShelf
-from foveal.device.updates.updater import Standing
+from foveal.device.updates.storage import DiskStorage
+from foveal.device.updates.updater import UpdateStatus
 from foveal.engine.faces import builtin_rules
-from tests.commands import command, foveal, json_lines
+from tests.support.commands import command, foveal, json_lines
 
 WEDGE = "wedge(X) :- sides(X, 3).\n"
 BOX = "box(X) :- sides(X, 4).\n"
@@ -129,9 +129,9 @@ def test_a_proven_theory_is_kept_through_a_hard_scene_but_not_for_ever(tmp_path)
     data = msgspec.json.encode(Bundle(1, 1, RUNAWAY + WEDGE))
     (state := tmp_path / "state").mkdir()
     with Database(state / STORE) as database:
-        shelf = DiskShelf(state, database)
-        shelf.append(parcel_of(data), data)
-        shelf.save(Standing(bundle=parcel_of(data)))
+        storage = DiskStorage(state, database)
+        storage.append(parcel_of(data), data)
+        storage.save(UpdateStatus(bundle=parcel_of(data)))
     colours = [RED] * 3 + [(220, 0, 0)] + [RED] * (PATIENCE + 1)
     for number, colour in enumerate(colours):
         save_triangle(tmp_path / "frames" / f"{number}.png", colour)

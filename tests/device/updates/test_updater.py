@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foveal.device.protocol.signing import SigningKey
-from foveal.device.protocol.updates import PIECE_BYTES, REPORT, Ask, Job, Order, Report, piece
+from foveal.device.protocol.updates import PIECE_BYTES, REPORT, Ask, Job, Order, UpdateReport, piece
 from foveal.device.store.database import Database, StoreError
 from foveal.device.updates.bundle import Bundle, parcel_of
-from foveal.device.updates.shelf import DiskShelf
+from foveal.device.updates.storage import DiskStorage
 from foveal.device.updates.updater import TRIAL_FRAMES, Updater
 from foveal.engine.errors import FovealError
-from tests.updates import MemoryShelf
+from tests.support.updates import MemoryStorage
 
 KEY = SigningKey()
 MODEL = bytes(range(251)) * 1000
@@ -27,13 +27,13 @@ class Crash(BaseException):
 class Bench:
     """Plays the hub to one updater. `using` is the number of the bundle that is installed."""
 
-    def __init__(self, shelf=None, key=KEY.public):
-        self.shelf, self.files, self.troubles = shelf or MemoryShelf(), {}, {}
+    def __init__(self, storage=None, key=KEY.public):
+        self.storage, self.files, self.troubles = storage or MemoryStorage(), {}, {}
         self.now, self.asks = 0.0, []
         self.restart(key)
 
     def restart(self, key=KEY.public):
-        self.updater = Updater("porch", key, self.shelf, self._install)
+        self.updater = Updater("porch", key, self.storage, self._install)
         self.updater.start()
         self.step()
 
@@ -61,7 +61,7 @@ class Bench:
         ask = None
         for leaf, payload, _ in self.updater.step(self.now):
             if leaf == REPORT:
-                self.report = msgspec.json.decode(payload, type=Report)
+                self.report = msgspec.json.decode(payload, type=UpdateReport)
             else:
                 self.asks.append(ask := msgspec.json.decode(payload, type=Ask))
         return ask
@@ -84,17 +84,17 @@ class Bench:
         assert (self.report.job, self.report.state) == (job.id, "done")
 
     def refuses(self, payload, cause):
-        before = self.updater.standing
+        before = self.updater.status
         with pytest.raises(FovealError, match=cause):
             self.updater.on_order(payload)
         self.step()
-        assert self.updater.standing == before and self.report.refused
+        assert self.updater.status == before and self.report.refused
 
 
 @pytest.fixture
 def disk(tmp_path):
     with Database(tmp_path / "store") as database:
-        yield DiskShelf(tmp_path, database)
+        yield DiskStorage(tmp_path, database)
 
 
 def test_a_trial_needs_both_its_time_and_some_frames():
@@ -237,7 +237,7 @@ def test_a_start_that_fails_for_another_reason_loses_no_bundle():
         raise FovealError("The models are missing.")
 
     with pytest.raises(FovealError, match="missing"):
-        Updater("porch", KEY.public, bench.shelf, no_camera_models).start()
+        Updater("porch", KEY.public, bench.storage, no_camera_models).start()
     bench.restart()
     assert (bench.using, bench.report.state) == (1, "trying")
 
@@ -252,7 +252,7 @@ def test_on_a_full_disk_it_takes_no_order_but_still_goes_back():
     bench = Bench()
     bench.prove(bench.job(1))
     bench.send(bench.job(2))
-    bench.shelf.full = True
+    bench.storage.full = True
     bench.updater.on_failure(FovealError("Wrong."))
     assert bench.using == 1
     bench.refuses(bench.signed(bench.job(3)), "disk is full")
@@ -277,7 +277,7 @@ def test_whatever_happens_it_ends_on_the_last_order_and_never_uses_a_bad_bundle(
             elif happening == "connect":
                 bench.updater.on_connect()
             elif happening == "disk":
-                bench.shelf.full = not bench.shelf.full
+                bench.storage.full = not bench.storage.full
             elif happening in ("crash", "stop"):
                 if happening == "stop":
                     bench.updater.close()
@@ -288,10 +288,10 @@ def test_whatever_happens_it_ends_on_the_last_order_and_never_uses_a_bad_bundle(
             pass
         bench.step(*((10, TRIAL_FRAMES) if happening == "time" else ()))
         assert bench.using != 3
-        claimed = bench.updater.standing.bundle
+        claimed = bench.updater.status.bundle
         assert bench.using == (claimed and json.loads(bench.files[claimed.sha256])["number"])
         if bench.report.job and bench.report.state in ("trying", "done"):
             assert bench.report.job == (f"job-{bench.using}" if bench.using else "own")
-    bench.shelf.full = False
+    bench.storage.full = False
     bench.prove(bench.job(4))
     assert bench.using == 4

@@ -4,12 +4,10 @@ import itertools
 
 import pytest
 
-from benchmarks.faces import ever_named, everybody, frames_of, watched
-from benchmarks.faces_common import FaceSet, taught
-from benchmarks.faces_stills import labelled
 from foveal.engine.faces import Example
 from foveal.engine.faces.looks import from_memo
 from tests.engine.faces.helpers import new_recogniser
+from tests.support.faces_sets import FaceSet, ever_named, everybody, frames_of, labelled, taught, watched
 
 
 @pytest.mark.usefixtures("shared")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from benchmarks.learning_scenes import scene
 from foveal.engine.logic import Example, Theory, builtin_theory
 from foveal.engine.shapes.values import Ellipse, Polygon
+from tests.support.learning_scenes import scene
 
 
 def polygon(*points, **details):

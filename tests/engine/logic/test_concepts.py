@@ -3,12 +3,12 @@ from random import Random
 
 import pytest
 
-from benchmarks import learning_scenes as scenes
-from benchmarks.learning_concepts import sorted_scenes
-from benchmarks.learning_scenes import scene
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Example, Theory, builtin_theory, learn_concept
 from tests.engine.logic.figures import box, disc, examples, extended, roof
+from tests.support import learning_scenes as scenes
+from tests.support.learning_concepts import sorted_scenes
+from tests.support.learning_scenes import scene
 
 
 def accuracy(learned, yes, no):

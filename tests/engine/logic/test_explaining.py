@@ -1,9 +1,9 @@
 import pytest
 
-from benchmarks.learning_scenes import scene
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import builtin_theory
 from tests.engine.logic.figures import box, disc, extended, polygon, roof
+from tests.support.learning_scenes import scene
 
 HOUSE = "house(A) :- square(A), supports(A, B), triangle(B), colour(B, red).\n"
 

@@ -3,10 +3,10 @@
 import cv2
 import pytest
 
-from benchmarks.learning_scenes import picture, scene
 from foveal.engine.logic import Theory
-from tests.commands import capped
 from tests.engine.logic.figures import box
+from tests.support.commands import capped
+from tests.support.learning_scenes import picture, scene
 
 SQUARE = scene([box(50, 50, 90, 90, colour="red")])
 WORK = "limit of 10,000,000 steps"

@@ -3,11 +3,11 @@
 import subprocess
 from random import Random
 
-from benchmarks import learning_scenes as scenes
 from foveal.engine.logic import Theory, builtin_theory, export_facts
 from foveal.engine.logic.geometry import figures_of
 from foveal.engine.logic.interpreter import Interpreter
 from foveal.engine.logic.primitives import RELATIONS
+from tests.support import learning_scenes as scenes
 
 MEASURES = {"size": 90, "angle": 140, "tilt": 30, "proportion": 2, "irregularity": 0.2, "side_length": 120}
 COUNTS = ("sides", "dents", "parallel_pairs", "equal_pairs")

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.learning_scenes import scene
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Theory, builtin_theory
 from foveal.engine.logic.outlines import placed, regular
@@ -15,6 +14,7 @@ from foveal.engine.logic.rebuild import learn_builtin
 from foveal.engine.logic.terms import show_clause
 from foveal.engine.shapes.values import Ellipse, Polygon
 from tests.engine.logic.figures import box, disc, extended, holds, polygon, roof
+from tests.support.learning_scenes import scene
 
 SQUARE = scene([box(0, 0, 50, 50, colour="red")])
 

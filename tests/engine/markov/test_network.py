@@ -11,12 +11,12 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from benchmarks.markov_graphs import RULES, NumpySolver, Stream
 from foveal.engine.errors import FovealError
 from foveal.engine.markov import UNKNOWN, Atom, Network, Rules
 from foveal.engine.markov.graph import MAX_DEGREE
 from foveal.engine.markov.weights import weights_of
 from tests.engine.markov.exact import marginals, network
+from tests.support.markov_graphs import RULES, NumpySolver, Stream
 
 TEXT = """
 2 Label(b, Unknown)

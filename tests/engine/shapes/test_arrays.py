@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.shapes_scenes import KINDS, corner_error, scenes
 from foveal.engine.errors import FovealError
 from foveal.engine.picture import Yuv
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import ShapeTracker, find_polygons, find_shapes, looked_at
+from tests.support.shapes_scenes import KINDS, corner_error, scenes
 
 IMAGE, TRUTHS = next(scenes(KINDS["overlapping"], 1))
 LAYOUTS = {

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.shapes_drawings import ENLARGEMENTS, ENLARGERS, Drawing, as_jpeg, enlarged, fill, house
-from benchmarks.shapes_scenes import regular
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import ShapeTracker, find_shapes
+from tests.support.shapes_drawings import ENLARGEMENTS, ENLARGERS, Drawing, as_jpeg, enlarged, fill, house
+from tests.support.shapes_scenes import regular
 
 RED, ORANGE, YELLOW = (30, 30, 220), (10, 140, 250), (20, 210, 240)
 BLUE, PURPLE, GREY, BLACK = (210, 70, 30), (170, 40, 130), (128, 128, 128), (20, 20, 20)

@@ -5,10 +5,10 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from benchmarks.shapes_poses import ARROW, ELL
-from benchmarks.shapes_scenes import KINDS, Scene, corner_error, inset, placed, regular, scenes
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import find_polygons, find_shapes, looked_at
+from tests.support.shapes_poses import ARROW, ELL
+from tests.support.shapes_scenes import KINDS, Scene, corner_error, inset, placed, regular, scenes
 
 GROUND, RED, BLUE, BLACK = (220, 220, 220), (30, 30, 220), (220, 70, 30), (10, 10, 10)
 OUTLINES = [*(regular(sides, (0, 0), 1) for sides in range(3, 9)), ELL, ARROW]

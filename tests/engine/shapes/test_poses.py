@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.shapes_poses import Pose, pose
-from benchmarks.shapes_scenes import Scene, placed, regular
 from foveal.engine.shapes import find_shapes
+from tests.support.shapes_poses import Pose, pose
+from tests.support.shapes_scenes import Scene, placed, regular
 
 
 def drawn(outline, jagged=False):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.shapes import RECALL_GOALS, TIMED_SETS, load, scored
 from foveal.engine.shapes import find_shapes
+from tests.support.shapes_sets import RECALL_GOALS, TIMED_SETS, load, scored
 
 
 @pytest.mark.parametrize("name", RECALL_GOALS)

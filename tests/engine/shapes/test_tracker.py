@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from benchmarks.shapes_scenes import Scene, corner_error, moving_shapes, regular
 from foveal.engine.errors import FovealError
 from foveal.engine.settings import Areas, ShapeSettings
 from foveal.engine.shapes import ShapeTracker, find_shapes
+from tests.support.shapes_scenes import Scene, corner_error, moving_shapes, regular
 
 RED, BLUE = (30, 30, 220), (220, 70, 30)
 

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from benchmarks.hub_data import fill, teach
 from foveal.device.sources.demo import portrait
 from foveal.engine.faces.rules import EVIDENCE
 from foveal.hub.config import HubConfig
@@ -22,7 +21,8 @@ from foveal.hub.hub import Hub
 from foveal.hub.web.api import ROUTES
 from foveal.hub.web.server import serving_page
 from foveal.hub.web.wording import RULES
-from tests.commands import command, json_lines
+from tests.support.commands import command, json_lines
+from tests.support.hub_data import fill, teach
 
 NAMES = ["<script>alert(1)</script>", 'O\'Neil "Jr" {name} {{7*7}} a/b+#?', "نور الهدى"]
 

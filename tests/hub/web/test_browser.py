@@ -8,9 +8,9 @@ import numpy as np
 import psutil
 from playwright.sync_api import expect
 
-from benchmarks.hub_data import fill
 from foveal.device.sources.demo import Scene, portrait
-from tests.mosquitto import Listener, eventually
+from tests.support.hub_data import fill
+from tests.support.mosquitto import Listener, eventually
 
 AWKWARD = "<b>Zoë</b> O'Neil {name} $& /+#"
 

@@ -17,8 +17,8 @@ from foveal.hub.web.addresses import is_ours
 from foveal.hub.web.app import make_app
 from foveal.hub.web.server import serving_page
 from foveal.hub.web.throttle import Throttle
-from tests.commands import BIN, command
-from tests.mosquitto import eventually, free_port, is_listening
+from tests.support.commands import BIN, command
+from tests.support.mosquitto import eventually, free_port, is_listening
 
 PASSWORD = "correct hörse"
 

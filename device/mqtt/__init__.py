@@ -1,0 +1,1 @@
+"""All that touches the broker: the connection, events and health out, labels in, and Home Assistant."""
