@@ -6,7 +6,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+MEASUREMENTS = ROOT / "docs/measurements/README.md"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def path_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
@@ -15,4 +21,4 @@ def blocks(page, language):
 
 def pages_with(language):
     having = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", having, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", having, ids=path_of)

@@ -9,7 +9,7 @@ import pytest
 
 from foveal.device.cli import main as foveal
 from foveal.hub.cli import main as hub
-from tests.manual import PAGES, blocks, pages_with
+from tests.manual import MEASUREMENTS, PAGES, README, ROOT, blocks, pages_with, path_of
 
 PROGRAMS = {"foveal": foveal, "foveal-hub": hub}
 
@@ -40,12 +40,23 @@ def test_commands_in_the_text_take_the_options_shown():
         assert set(re.findall(r"--[\w-]+", line)) <= {*known, "--help"}, line
 
 
+def test_benchmarks_in_the_text_exist_and_are_in_the_index():
+    calls = re.findall(r'`make bench ONLY="?([\w ]+)"?`', "".join(map(prose, PAGES)))
+    named = set(" ".join(calls).split())
+    rows = re.findall(r"^\| \[.*", prose(MEASUREMENTS), re.M)
+    assert named == set(re.findall(r"`(\w+)`", "".join(rows)))
+    # An unknown name runs nothing, and is answered with those that there are.
+    line = [sys.executable, "-m", "benchmarks", "?"]
+    refusal = subprocess.run(line, cwd=ROOT, capture_output=True, text=True, check=False).stderr
+    assert named <= set(re.findall(r"\w+", refusal)), refusal
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=path_of)
 def test_links_lead_somewhere(page):
     text = re.sub(r"`[^`\n]*`", "", prose(page))
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
@@ -54,6 +65,11 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_readme_or_the_index_of_measurements_lists_every_page():
+    listed = {
+        index.parent / file
+        for index in (README, MEASUREMENTS)
+        for row in re.findall(r"^\| .*", prose(index), re.M)
+        for file in re.findall(r"\]\(([^)#]+)\)", row)
+    }
+    assert [path_of(page) for page in PAGES if page not in {README, *listed}] == []
