@@ -10,12 +10,15 @@ from ..engine.errors import FovealError
 from ..engine.shapes import ShapeTracker
 from .events import ShapeEvents
 from .ids import new_id
-from .observation import Observation, Record, record_of
-from .profile import Profile
+from .labels.ledger import Effect
+from .observation import Observation, record_of
+from .profile import BLIND, Profile
+from .protocol.records import Event, Record, person_of
 from .sources.source import Frame, Source
 from .store.camera_store import CameraStore
 from .store.database import StoreError
-from .store.outbox import Event
+from .store.labels import LabelEffects
+from .system.control import Service, offered
 from .system.findings import Finding
 from .system.systemd import Notifier
 
@@ -43,6 +46,9 @@ class Part:
     def on_sighting_stored(self, sighting: str) -> None:
         """Its crop is new in the store, or better than before."""
 
+    def on_labels(self, effect: Effect) -> None:
+        """Labels have changed, and the change is on disk."""
+
     def on_failure(self, error: Exception) -> bool:
         """Seeing failed. Return True if that is mended, and the loop may go on."""
         return False
@@ -55,11 +61,12 @@ class Part:
         """The loop has ended. Parts close last to first."""
 
 
-class Camera:
-    """Call `queue_events` when something will empty the outbox."""
+class Camera(Service, LabelEffects):
+    """It sees nothing until `swap` gives it a profile. Call `queue_events` if anything empties the outbox."""
 
-    def __init__(self, store: CameraStore, source: Source, profile: Profile) -> None:
-        self.store, self.source, self.profile = store, source, profile
+    def __init__(self, store: CameraStore, source: Source) -> None:
+        super().__init__(store.database)
+        self.store, self.source, self.profile = store, source, BLIND
         self.parts: list[Part] = []
         self._queues_events = False
         self.stopping = False  # a signal handler or another thread may set this
@@ -71,20 +78,30 @@ class Camera:
         self._unstored: deque[Event] = deque(maxlen=MAX_UNSTORED)
         self._lost = 0
         self._expired_at = float("-inf")
-        self._tracker = ShapeTracker(profile.shapes, profile.areas, new_id)
-        self._use_faces(self._faces_for(profile))
+        self._tracker = ShapeTracker(BLIND.shapes, BLIND.areas, new_id)
         self._frames_checked = 0
         self._notifier = Notifier()
-        store.labels.erasers.append(self._erase_unstored)
-        store.check = self._check
+        store.labels.effects = self
+
+    def erase_forgotten(self, ids: set[str]) -> None:
+        self.store.erase_forgotten(ids)
+        kept = [event for event in self._unstored if ids.isdisjoint((event["id"], person_of(event)))]
+        self._unstored = deque(kept, MAX_UNSTORED)
+
+    def on_labels(self, effect: Effect) -> None:
+        if self.faces:
+            self.faces.on_labels(effect)
+        for part in self.parts:
+            part.on_labels(effect)
 
     def queue_events(self) -> None:
         """From now on. The first are the ends of whatever a crash left open, with the time last heard of."""
         self._queues_events = True
         for event in self.store.open_events.latest():
             if event["type"] == "face":
-                event.update(name=self.store.labels.roster.name_of(event["person"]), present=False)
-            self._unstored.append({**event, "phase": "end"})
+                event["name"], event["present"] = self.store.labels.roster.name_of(event["person"]), False
+            event["phase"] = "end"
+            self._unstored.append(event)
         if self._unstored:
             self._attempt("outbox", self._store_events)
 
@@ -93,24 +110,29 @@ class Camera:
         stalled = [f"{self.source.name}: {self.source.problem}"] if self.source.problem else []
         return [*stalled, *self._troubles.values()]
 
-    def _check(self, begin: bool) -> list[Finding]:
+    @offered
+    def why(self, sighting: str) -> list[str]:
+        if not self.faces:
+            raise FovealError("The camera is running without faces.")
+        return self.faces.explain(sighting)
+
+    @offered
+    def check(self, begin: bool) -> list[Finding]:
+        """How the round trips have gone since the call that began them."""
         if begin:
             self._frames_checked = self.frames
         if self.frames > self._frames_checked:
             found = [Finding("camera", f"Frames are coming from {self.source.name}.")]
         else:
             words = f"{self.source.name}: {self.source.problem or 'no frame has come'}."
-            found = [
-                Finding(
-                    "camera", words, "Check its cable, power and address, and that nothing else holds it."
-                )
-            ]
+            mend = "Check its cable, power and address, and that nothing else holds it."
+            found = [Finding("camera", words, mend)]
         mend = "Mend that cause; the camera tries again by itself."
         found += [Finding("running", words, mend) for words in set(self._troubles.values())]
         return found + [finding for part in self.parts for finding in part.check(begin)]
 
     def swap(self, profile: Profile) -> None:
-        """Sees with another model from the next frame on. If that cannot be loaded, nothing changes."""
+        """Sees with another profile from the next frame on. If that cannot be loaded, nothing changes."""
         old = self.profile
         kept = ("faces", "areas", "rules", "model_folders")
         if any(getattr(profile, name) != getattr(old, name) for name in kept):
@@ -132,7 +154,6 @@ class Camera:
         if self.faces:
             self.faces.close()
         self.faces = faces
-        self.store.explain = faces.explain if faces else None
 
     def _sighting_stored(self, sighting: str) -> None:
         for part in self.parts:
@@ -164,7 +185,7 @@ class Camera:
         self._frame_index = frame.index
         try:
             seen = self._observe(frame)
-        except Exception as error:  # a part may be able to put back the model that worked
+        except Exception as error:  # a part may be able to put back the profile that worked
             if any(part.on_failure(error) for part in self.parts):
                 return
             raise
@@ -227,7 +248,7 @@ class Camera:
 
     def _announce(self, events: list[Event]) -> None:
         for event in events:
-            event.update(frame=self._frame_index, time=round(time.time(), 3))
+            event["frame"], event["time"] = self._frame_index, round(time.time(), 3)
         if self._queues_events and (events or self._unstored):
             self._lost += max(0, len(self._unstored) + len(events) - MAX_UNSTORED)
             self._unstored += events
@@ -237,12 +258,8 @@ class Camera:
                 part.on_events(events)
 
     def _store_events(self) -> None:
-        with self.store.database.transaction():
+        with self._db.transaction():
             self.store.outbox.put(self._unstored, self._lost)
             self.store.open_events.follow(self._unstored)
         self._unstored.clear()
         self._lost = 0
-
-    def _erase_unstored(self, ids: set[str]) -> None:
-        kept = [event for event in self._unstored if ids.isdisjoint((event["id"], event.get("person")))]
-        self._unstored = deque(kept, MAX_UNSTORED)

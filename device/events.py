@@ -3,19 +3,25 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from .observation import Record
-from .store.outbox import Event
-from .wording import scene_concepts
+from ..engine.faces.values import Phase
+from .protocol.records import (
+    UNSTAMPED,
+    Event,
+    Record,
+    ShapeEvent,
+    ShapeRecord,
+    is_polygon,
+    scene_concepts,
+    shapes_of,
+)
 
 STEADY_FRAMES = 3  # a change must last this long to be news
-WATCHED = ("concepts", "colour", "zones")
 
 
 @dataclass(slots=True)
 class _Known:
-    kind: str
-    latest: Record
-    announced: list[object]
+    latest: ShapeRecord
+    announced: object
     differing: int = 0
 
 
@@ -32,12 +38,11 @@ class ShapeEvents:
 
     def after(self, record: Record, present: Container[str]) -> Iterator[Event]:
         """`present` holds the shapes that the tracker is sure of, hidden for a moment or not."""
-        for kind in ("polygon", "ellipse"):
-            for shape in record[f"{kind}s"]:
-                if shape["id"] in present and not shape["cut"] and (phase := self._phase(kind, shape)):
-                    yield {"type": kind, "phase": phase, **shape}
+        for shape in shapes_of(record):
+            if shape["id"] in present and not shape["cut"] and (phase := self._phase(shape)):
+                yield _shape_event(shape, phase)
         for gone in [shape for shape in self._shapes if shape not in present]:
-            yield _end(self._shapes.pop(gone))
+            yield _shape_event(self._shapes.pop(gone).latest, "end")
 
         changed = self._concepts.symmetric_difference(scene_concepts(record))
         self._doubts = {concept: self._doubts.get(concept, 0) + 1 for concept in sorted(changed)}
@@ -46,13 +51,13 @@ class ShapeEvents:
             self._concepts ^= {concept}
             yield _concept_event(concept, "new" if concept in self._concepts else "end")
 
-    def _phase(self, kind: str, shape: Record) -> str | None:
-        watched = [shape[key] for key in WATCHED]
+    def _phase(self, shape: ShapeRecord) -> Phase | None:
+        watched = shape["concepts"], shape["colour"], shape["zones"]
         known = self._shapes.get(shape["id"])
         if known is None:
-            self._shapes[shape["id"]] = _Known(kind, shape, watched)
+            self._shapes[shape["id"]] = _Known(shape, watched)
             return "new"
-        known.kind, known.latest = kind, shape
+        known.latest = shape
         known.differing = 0 if watched == known.announced else known.differing + 1
         if known.differing < STEADY_FRAMES:
             return None
@@ -60,17 +65,19 @@ class ShapeEvents:
         return "update"
 
     def end_all(self) -> list[Event]:
-        events = [
-            *map(_end, self._shapes.values()),
+        events: list[Event] = [
+            *(_shape_event(known.latest, "end") for known in self._shapes.values()),
             *(_concept_event(c, "end") for c in sorted(self._concepts)),
         ]
         self._shapes, self._concepts = {}, set()
         return events
 
 
-def _end(known: _Known) -> Event:
-    return {"type": known.kind, "phase": "end", **known.latest}
+def _shape_event(shape: ShapeRecord, phase: Phase) -> ShapeEvent:
+    if is_polygon(shape):
+        return {"type": "polygon", "phase": phase, **shape, **UNSTAMPED}
+    return {"type": "ellipse", "phase": phase, **shape, **UNSTAMPED}
 
 
-def _concept_event(concept: str, phase: str) -> Event:
+def _concept_event(concept: str, phase: Phase) -> Event:
     return {"type": "concept", "phase": phase, "id": concept, "concept": concept}

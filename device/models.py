@@ -156,7 +156,7 @@ def load_front_end(wanted: FrontEndName | None, folders: Sequence[Path] = ()) ->
 
     if wanted == "classic":
         return ClassicFrontEnd()
-    # A front end is loaded again with each new model. One download, or one failure, does for all.
+    # A front end is loaded again with each new profile. One download, or one failure, does for all.
     places = (*folders, os.environ.get("FOVEAL_MODELS"), cache_folder())
     with _fetching:
         if wanted is None and places in _failed and not all(find_model(m, folders) for m in MODELS):

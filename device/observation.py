@@ -1,17 +1,27 @@
-"""What was seen in a frame, as the JSON that users read."""
+"""The engine's answers for one frame, turned into a record and back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ..engine.faces.values import Face
 from ..engine.shapes.values import Ellipse, Polygon, Shape, Shapes
 from .labels.roster import Roster
+from .protocol.records import (
+    EllipseRecord,
+    FaceRecord,
+    PolygonRecord,
+    Record,
+    ShapeKeys,
+    ShapeRecord,
+    is_polygon,
+)
 
 if TYPE_CHECKING:
     from ..engine.logic import Verdict
     from ..engine.picture import Box
-
-Record = dict[str, Any]
 
 
 @dataclass(slots=True)
@@ -65,18 +75,21 @@ def _box_of(shape: Shape) -> "Box":
 
 
 def record_of(seen: Observation, roster: Roster, frame: int, file: str | None = None) -> Record:
-    record: Record = {"frame": frame} if file is None else {"frame": frame, "file": file}
-    record["concepts"] = list(seen.verdict.concepts) if seen.verdict else []
-    record["polygons"] = [_polygon(shape, seen) for shape in seen.shapes.polygons]
-    record["ellipses"] = [_ellipse(shape, seen) for shape in seen.shapes.ellipses]
-    record["faces"] = [face_record(face, roster) for face in seen.faces]
+    record: Record = {
+        "frame": frame,
+        "concepts": list(seen.verdict.concepts) if seen.verdict else [],
+        "polygons": [_polygon(shape, seen) for shape in seen.shapes.polygons],
+        "ellipses": [_ellipse(shape, seen) for shape in seen.shapes.ellipses],
+        "faces": [face_record(face, roster) for face in seen.faces],
+    }
     if seen.shapes.cut_short:
         record["cut_short"] = True
-    return record
+    return record if file is None else {"frame": frame, "file": file, **record}
 
 
-def _figure(shape: Shape, seen: Observation) -> Record:
+def _figure(shape: Shape, seen: Observation) -> ShapeKeys:
     return {
+        "id": shape.id,
         "colour": shape.colour,
         "concepts": seen.concepts_of(shape),
         "support": round(float(shape.support), 2),
@@ -86,20 +99,24 @@ def _figure(shape: Shape, seen: Observation) -> Record:
     }
 
 
-def _polygon(shape: Polygon, seen: Observation) -> Record:
-    record = {"id": shape.id, "vertices": shape.vertices.round(2).tolist(), **_figure(shape, seen)}
+def _polygon(shape: Polygon, seen: Observation) -> PolygonRecord:
+    record: PolygonRecord = {
+        "id": shape.id,
+        "vertices": shape.vertices.round(2).tolist(),
+        **_figure(shape, seen),
+    }
     if shape.inferred_corners or shape.inferred_sides:
         record["inferred"] = {"corners": list(shape.inferred_corners), "sides": list(shape.inferred_sides)}
     return record
 
 
-def _ellipse(shape: Ellipse, seen: Observation) -> Record:
+def _ellipse(shape: Ellipse, seen: Observation) -> EllipseRecord:
     centre, axes = ([round(float(value), 2) for value in pair] for pair in (shape.centre, shape.axes))
     angle = round(float(shape.angle), 1)
     return {"id": shape.id, "centre": centre, "axes": axes, "angle": angle, **_figure(shape, seen)}
 
 
-def face_record(face: Face, roster: Roster) -> Record:
+def face_record(face: Face, roster: Roster) -> FaceRecord:
     person = roster.person(face.person)
     return {
         "id": face.id,
@@ -110,3 +127,19 @@ def face_record(face: Face, roster: Roster) -> Record:
         "group": face.group,
         "zones": list(face.zones),
     }
+
+
+def engine_shapes(records: Iterable[ShapeRecord]) -> Shapes:
+    """For a theory or the learner."""
+    shapes = Shapes()
+    for record in records:
+        shape: Shape
+        if is_polygon(record):
+            shape = Polygon(np.array(record["vertices"], float))
+        else:
+            (x, y), (long, short) = record["centre"], record["axes"]
+            shape = Ellipse((x, y), (long, short), record["angle"])
+        shape.id, shape.colour, shape.support = record["id"], record["colour"], record["support"]
+        shape.cut, shape.stroke, shape.zones = record["cut"], record["stroke"], tuple(record["zones"])
+        shapes.add(shape)
+    return shapes

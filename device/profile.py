@@ -26,8 +26,11 @@ class Profile:
     bundle: int | None = None
 
 
+BLIND = Profile(Theory.parse(""), ShapeSettings(enabled=False), FaceSettings(enabled=False), Areas())
+
+
 def configured_profile(config: Config) -> Profile:
-    """The model that the configuration alone gives."""
+    """The profile that the configuration alone gives."""
     theory = Theory.load(config.theory) if config.theory else builtin_theory()
     rules = None
     if config.rules and config.faces.enabled:

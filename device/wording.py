@@ -3,14 +3,15 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from .protocol.records import Event, FaceRecord, Record, ShapeRecord, best_name, scene_concepts, shapes_of
 
 if TYPE_CHECKING:
     from ..engine.markov import Reason
     from .labels.roster import Roster
 
 MOST_REASONS = 5
-ADJECTIVES = ("regular",)  # built-in concepts that do not say what a shape is
 
 
 def plural(count: int, one: str, many: str | None = None) -> str:
@@ -21,32 +22,20 @@ def when(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
-def shape_words(shape: dict[str, Any]) -> str:
+def shape_words(shape: ShapeRecord) -> str:
     """Such as "red triangle (regular)"."""
-    bare = f"{len(shape['vertices'])}-sided shape" if "vertices" in shape else "ellipse"
-    nouns = [concept for concept in shape["concepts"] if concept not in ADJECTIVES]
-    first = nouns[0] if nouns else bare
+    first = best_name(shape)
     others = [concept for concept in shape["concepts"] if concept != first]
     others += ["cut by the frame"] if shape["cut"] else []
     return f"{shape['colour']} {first}" + (f" ({', '.join(others)})" if others else "")
 
 
-def face_words(face: dict[str, Any]) -> str:
+def face_words(face: FaceRecord) -> str:
     return f"{face['name']} ({face['confidence']:.0%})" if face["name"] else "unknown face"
 
 
-def scene_concepts(record: dict[str, Any]) -> list[str]:
-    """Those that hold for the picture and for no one shape."""
-    of_shapes = {
-        concept for shape in record["polygons"] + record["ellipses"] for concept in shape["concepts"]
-    }
-    return [concept for concept in record["concepts"] if concept not in of_shapes]
-
-
-def record_line(record: dict[str, Any]) -> str:
-    things = Counter(
-        [*map(face_words, record["faces"]), *map(shape_words, record["polygons"] + record["ellipses"])]
-    )
+def record_line(record: Record) -> str:
+    things = Counter([*map(face_words, record["faces"]), *map(shape_words, shapes_of(record))])
     parts = [words if count == 1 else f"{count} × {words}" for words, count in things.items()]
     line = f"{record['file']}: {', '.join(parts) or 'nothing found'}"
     if concepts := scene_concepts(record):
@@ -54,12 +43,12 @@ def record_line(record: dict[str, Any]) -> str:
     return line + ("; the search was cut short" if record.get("cut_short") else "")
 
 
-def event_line(event: dict[str, Any]) -> str:
+def event_line(event: Event) -> str:
     if event["type"] == "face":
         words = f"{face_words(event)}, sighting {event['id']}"
     else:
         words = event["concept"] if event["type"] == "concept" else shape_words(event)
-    zones = f" in {', '.join(event['zones'])}" if event.get("zones") else ""
+    zones = f" in {', '.join(event['zones'])}" if event["type"] != "concept" and event["zones"] else ""
     return f"frame {event['frame']:<6} {event['phase']:<6} {words}{zones}"
 
 

@@ -1,24 +1,25 @@
 """The hub: one store, one link to the broker, and the loop that its parts share."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import Self, TypeVar
 
 from ..device.ids import HUB
-from ..device.mqtt.connection import Handler, Message, MqttLink
+from ..device.labels.ledger import Effect
+from ..device.mqtt.connection import MqttLink
 from ..device.mqtt.settings import address_of
 from ..device.store.database import DamagedStoreError, Database, StoreError
-from ..device.store.labels import Labels
+from ..device.store.labelling import Labelling
+from ..device.store.labels import LabelEffects, Labels
 from ..device.store.location import WriterLock
-from ..device.system.control import ControlServer, lock_in_turn
+from ..device.system.control import ControlServer, Service, lock_in_turn, offered
 from ..device.system.systemd import Notifier
 from ..engine.errors import FovealError
 from .access.admission import Admission
 from .access.keys import Keys
+from .bus import MessageBus
 from .config import STORE, HubConfig
 from .faces.grouping import Grouping
 from .faces.inbox import Inbox
@@ -28,7 +29,6 @@ from .faces.sightings import SightingLog
 from .fleet.cameras import Cameras
 from .fleet.events import EventLog
 from .fleet.exchange import Exchange
-from .orders import answer, taking_orders
 from .part import HubPart
 from .teaching.concepts import Concepts
 from .teaching.pictures import Pictures
@@ -36,6 +36,7 @@ from .updates.bundles import Bundles
 from .updates.dispatch import Dispatch
 from .updates.groups import CameraGroups
 from .updates.rollouts import Rollouts
+from .web.addresses import page_url
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +49,9 @@ IDLE_SECONDS = 0.05
 BUSY_SECONDS = 0.001  # long enough for another thread to take the lock
 RESTING_SECONDS = 1
 TROUBLE_SECONDS = 90  # longer than a camera waits before it tries again
-COMPLAINT_SECONDS = 1  # between lines in the log about messages that were refused
 
 
-class Hub:
+class Hub(Service, LabelEffects):
     """Holds the lock on the hub's state. Without `online` it has no link, and changes reach cameras later.
 
     The parts' offered functions may be called from any thread. Anything else needs `lock`.
@@ -60,13 +60,9 @@ class Hub:
     def __init__(self, config: HubConfig, online: bool = True) -> None:
         self.config, self.folder = config, config.folder
         self.link = MqttLink(address_of(config.broker), HUB) if online else None
-        self.lock = threading.RLock()
         self.parts: dict[str, HubPart] = {}
         self.stopping = False  # a signal handler or another thread may set this
-        self.damage: DamagedStoreError | None = None  # met by the page or a command; it ends `run`
-        self.refused = 0  # messages
         self._stopped_cleanly = False
-        self._complained = float("-inf")
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
             stack.enter_context(lock_in_turn(self.folder) if online else WriterLock(self.folder))
@@ -74,56 +70,69 @@ class Hub:
             self.database = stack.enter_context(Database(self.folder / STORE, check=check))
             if online:
                 (self.folder / SOUND).unlink(missing_ok=True)
-            self.labels = Labels(self.database)
-            self.cameras = self._add("cameras", Cameras(self))
-            self.events = self._add("events", EventLog(self))
-            self.sightings = self._add("sightings", SightingLog(self))
-            self.exchange = self._add("exchange", Exchange(self))
-            self._add("labellers", Labellers(self))
-            self.grouping = self._add("grouping", Grouping(self))
-            self.inbox = self._add("inbox", Inbox(self))
-            self.people = self._add("people", People(self))
-            self.pictures = self._add("pictures", Pictures(self))
-            self.concepts = self._add("concepts", Concepts(self))
-            self.bundles = self._add("bundles", Bundles(self))
-            self.camera_groups = self._add("camera_groups", CameraGroups(self))
-            self.keys = self._add("keys", Keys(self))
-            self.dispatch = self._add("dispatch", Dispatch(self))
-            self.rollouts = self._add("rollouts", Rollouts(self))
-            self.admission = self._add("admission", Admission(self))
-            self._control = ControlServer(self.folder, partial(answer, self.parts)) if online else None
+            super().__init__(self.database)
+            self.lock = self.database.lock
+            self.bus, self.labels = MessageBus(self.link, self.lock), Labels(self.database)
+            self._add_parts(self.database, self.labels, self.bus)
+            self.labels.effects, self.labelling = self, Labelling(self.database, self.labels)
+            self.services: dict[str, Service] = {**self.parts, "labelling": self.labelling, "hub": self}
+            self._control = ControlServer(self.folder, self.services) if online else None
             self._release = stack.pop_all().close
 
+    def _add_parts(self, db: Database, labels: Labels, bus: MessageBus) -> None:
+        """They take their turns in this order, and each uses only those before it."""
+        config, add = self.config, self._add
+        self.cameras = cameras = add("cameras", Cameras(db, bus))
+        self.events = add("events", EventLog(db, labels, cameras, config.keep_days, config.max_events))
+        self.sightings = sightings = add(
+            "sightings", SightingLog(db, labels, cameras, self.events, config.keep_days, config.max_sightings)
+        )
+        self.exchange = add("exchange", Exchange(db, labels, bus, cameras, self.events, sightings))
+        add("labellers", Labellers(db, labels, bus))
+        self.grouping = add("grouping", Grouping(db, labels, sightings, config.front_end, bool(self.link)))
+        self.inbox = add("inbox", Inbox(db, labels, cameras, sightings))
+        self.people = add("people", People(db, labels, cameras, self.grouping))
+        self.pictures = add("pictures", Pictures(db, labels, bus, cameras))
+        self.concepts = add("concepts", Concepts(db, self.pictures, config.theory))
+        self.bundles = bundles = add("bundles", Bundles(db, self.concepts))
+        self.camera_groups = groups = add("camera_groups", CameraGroups(db, cameras))
+        self.keys = add("keys", Keys(db))
+        self.dispatch = add("dispatch", Dispatch(db, bus, cameras, groups, bundles, self.keys))
+        self.rollouts = add(
+            "rollouts", Rollouts(db, cameras, groups, self.concepts, bundles, self.dispatch, config.trial)
+        )
+        self.admission = add("admission", Admission(db, page_url(config, config.port)))
+
     def _add(self, name: str, part: P) -> P:
-        """Parts take their turns in the order of adding, and each may use those before it as it is made."""
         self.parts[name] = part
         return part
 
-    def subscribe(self, pattern: str, handler: Handler) -> None:
-        """One handler a pattern. It may raise `FovealError` to refuse a message."""
+    def sightings_taken_for(self, people: set[str]) -> set[str]:
+        return self.sightings.taken_for(people)
 
-        def locked(message: Message) -> None:
-            with self.lock:
-                try:
-                    handler(message)
-                except DamagedStoreError:
-                    raise
-                except FovealError as error:
-                    self.refuse(message, error)
+    def erase_forgotten(self, ids: set[str]) -> None:
+        self.events.erase(ids)
+        self.sightings.erase(ids)
+        self.pictures.drop_snapshots()
 
-        if self.link:
-            self.link.subscribe(pattern, locked)
+    def mirror_labels(self, effect: Effect) -> None:
+        self.sightings.mirror_labels(effect)
 
-    def refuse(self, message: Message, error: FovealError) -> None:
-        """Counts a bad message. A flood of them does not flood the log."""
-        self.refused += 1
-        if time.monotonic() - self._complained > COMPLAINT_SECONDS:
-            self._complained = time.monotonic()
-            log.warning("Refused a message on %r (%d so far): %s", message.topic[:200], self.refused, error)
+    def on_labels(self, effect: Effect) -> None:
+        self.exchange.on_labels()
+        self.grouping.on_labels(effect)
 
-    def publish(self, to: str, payload: bytes, retain: bool = False, qos: int = 1) -> bool:
-        """Sends if connected, and otherwise drops the message."""
-        return bool(self.link and self.link.publish(to, payload, retain, qos))
+    @offered
+    def remove_camera(self, camera: str) -> None:
+        """Takes a camera that has gone for good off the list. Its labels stay."""
+        if self.cameras.get(camera)["online"]:
+            raise FovealError(f"{camera} is online. Stop it or revoke it first.")
+        if not (self.link and self.link.connection):
+            raise FovealError("The hub must be running and connected, to clear the camera from the broker.")
+        with self.database.transaction():
+            for part in (self.events, self.sightings, self.exchange, self.camera_groups, self.dispatch):
+                part.drop_camera(camera)
+        self.cameras.drop_camera(camera)
 
     def problems(self) -> list[str]:
         """What is wrong just now, in words for the operator."""
@@ -136,7 +145,7 @@ class Hub:
         assert self.link and self._control
         self.link.start()
         notifier, stepped = Notifier(), 0.0
-        with taking_orders(self._control):
+        with self._control.serving_from_thread():
             while not self.stopping:
                 self.link.deliver(wait=BUSY_SECONDS if self.grouping.busy else IDLE_SECONDS)
                 if (pause := stepped + GATHERING_SECONDS - time.monotonic()) > 0 and self.exchange.gathering:
@@ -145,8 +154,8 @@ class Hub:
                 stepped = time.monotonic()
                 self.step()
                 notifier.alive(self.problems())
-                if self.damage:
-                    raise self.damage
+                if self.database.damage:  # met by the page or a command
+                    raise self.database.damage
         self._stopped_cleanly = True
 
     def step(self) -> None:
@@ -179,7 +188,7 @@ class Hub:
             self.link.close()
         with self.lock:
             with suppress(OSError):
-                if self.damage:
+                if self.database.damage:
                     (self.folder / SOUND).unlink(missing_ok=True)
                 elif self._stopped_cleanly:
                     (self.folder / SOUND).touch()

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec
@@ -13,9 +14,10 @@ import msgspec
 from ... import engine
 from ...engine.errors import FovealError
 from ..config import Config, override
-from ..store.camera_store import Checkup, ask_camera, reading
+from ..store.camera_store import reading
 from ..store.location import STORE, StateInUseError
 from ..system import clock
+from ..system.control import NotRunningError, call_running
 from ..system.findings import Finding
 from ..wording import plural
 
@@ -117,14 +119,14 @@ def _models(config: Config) -> Finding:
 
 def _running_camera(folder: Path) -> list[Finding]:
     """A running camera holds the source and the broker's session, so it is asked to try them itself."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    order = Checkup(begin=True)
-    while lines := ask_camera(folder, order):
-        found = [msgspec.json.decode(line, type=Finding) for line in lines]
-        if time.monotonic() > deadline or all(it.minor or it.final or not it.mend for it in found):
-            return found
-        order = Checkup()
-        time.sleep(0.1)
+    deadline, begin = time.monotonic() + PATIENCE_SECONDS, True
+    with suppress(NotRunningError):
+        while True:
+            found = msgspec.convert(call_running(folder, "camera.check", begin=begin), list[Finding])
+            if time.monotonic() > deadline or all(it.minor or it.final or not it.mend for it in found):
+                return found
+            begin = False
+            time.sleep(0.1)
     return []
 
 
@@ -137,8 +139,7 @@ def _trial_run(config: Config) -> list[Finding]:
     address = config.source.address
     source = {"address": address or "demo", "wait": True, "loop": True, "realtime": True}
     blind = {"source": source, "faces": {"enabled": False}, "shapes": {"enabled": False}}
-    with open_camera(override(config, blind)) as camera, ThreadPoolExecutor(1) as pool:
-        camera.store.brief = True
+    with open_camera(override(config, blind), brief=True) as camera, ThreadPoolExecutor(1) as pool:
         running = pool.submit(camera.run)
         try:
             found = _running_camera(camera.store.folder)

@@ -13,15 +13,12 @@ from .options import front_end_option
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from contextlib import AbstractContextManager
 
     from ...engine.picture import Box
     from ..images.batch import FrontEnds
-    from ..store.camera_store import Enrol
+    from ..system.control import Caller
 
-    Writer = AbstractContextManager[Callable[[Enrol], list[str]]]  # as `CameraStore.carry_out` answers
-    # Takes the values of --config, --state and --front-end.
-    Prepare = Callable[[Path | None, Path | None, str | None], tuple[FrontEnds, Writer]]
+    Prepared = tuple[FrontEnds, Caller[Any]]
 
 
 def _box(_context: click.Context, _option: click.Parameter, typed: str | None) -> "Box | None":
@@ -67,8 +64,8 @@ def _albums(name: str, photos: tuple[Path, ...]) -> tuple[dict[Path, str], list[
     return owners, skipped
 
 
-def enrol_command(prepare: "Prepare") -> click.Command:
-    """`enrol`, for a camera or the hub."""
+def enrol_command(prepare: "Callable[[Path | None, Path | None, str | None], Prepared]") -> click.Command:
+    """`enrol`, for a camera or the hub. `prepare` takes the values of --config, --state and --front-end."""
 
     @click.command(short_help="Teach it a person from photos.")
     @click.argument("name")
@@ -92,13 +89,14 @@ def enrol_command(prepare: "Prepare") -> click.Command:
     return enrol
 
 
-def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnds", writer: "Writer") -> bool:
+def _enrol_all(
+    owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnds", call: "Caller[Any]"
+) -> bool:
     """Whether every photo could be used."""
     from ...engine.faces import keepsake_of
     from ...engine.faces.values import Keepsake
     from ..images.batch import map_images
     from ..labels.operations import MAX_FACES
-    from ..store.camera_store import Enrol
     from ..wording import plural
 
     failed: list[Path] = []
@@ -107,11 +105,11 @@ def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnd
         list(owners), lambda _, photo: keepsake_of(front_ends.mine(), photo, box), failed
     ):
         albums.setdefault(owners[path], []).append(kept)
-    with writer as give:
+    with call:
         for person, album in albums.items():
             for start in range(0, len(album), MAX_FACES):
                 photos = album[start : start + MAX_FACES]
-                label, *others = give(Enrol(person, photos, front_ends.name))
+                label, others = call("labelling.enrol", name=person, photos=photos, front_end=front_ends.name)
                 click.echo(f"Enrolled {person} from {plural(len(photos), 'photo')}, as label {label}.")
                 for other in others:
                     advice = "Merge the two, or undo the label that is wrong."
@@ -119,16 +117,16 @@ def _enrol_all(owners: dict[Path, str], box: "Box | None", front_ends: "FrontEnd
     return bool(albums) and not failed
 
 
-def _on_camera(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
+def _on_camera(config: Path | None, state: Path | None, front_end: str | None) -> "Prepared":
     from ..config import load_config
     from ..images.batch import FrontEnds
-    from ..store.camera_store import writer_of
+    from ..store.camera_store import camera_at
     from ..store.location import find_state
     from ..updates.installed import installed_profile
 
     settings = load_config(config, state, faces={"front_end": front_end})
     folder, profile = find_state(settings.state), installed_profile(settings)
-    return FrontEnds(profile.faces.front_end, profile.model_folders), writer_of(folder)
+    return FrontEnds(profile.faces.front_end, profile.model_folders), camera_at(folder)
 
 
 enrol = enrol_command(_on_camera)

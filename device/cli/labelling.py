@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .base import Function, common_options
 
-# Takes `config`, `state` and the keys of a label message. Returns the label's id once it is on disk.
-Submit = Callable[..., str]
+if TYPE_CHECKING:
+    from ..system.control import Caller
 
 
 def verdict_options(command: Function) -> Function:
@@ -33,8 +33,14 @@ def verdict(name: str | None, other: str | None, not_a_face: bool, ignore: bool)
     return {"op": chosen[0], "name": other if name is None else name}
 
 
-def label_commands(submit: Submit) -> tuple[click.Command, ...]:
-    """`label`, `rename`, `merge`, `undo` and `forget`, acting through `submit`."""
+def label_commands(
+    writer_at: "Callable[[Path | None, Path | None], Caller[Any]]",
+) -> tuple[click.Command, ...]:
+    """`label`, `rename`, `merge`, `undo` and `forget`, for the writer that --config and --state mean."""
+
+    def submit(config: Path | None, state: Path | None, **keys: Any) -> str:
+        with writer_at(config, state) as call:
+            return str(call("labelling.label", **keys))
 
     @click.command(short_help="Say who a sighting is, or is not.")
     @click.argument("sightings", nargs=-1, required=True, metavar="SIGHTING...")

@@ -1,13 +1,16 @@
 """`foveal people`, and the commands that correct labels."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...engine.errors import FovealError
 from .base import PATH, common_options, json_option, print_json
 from .labelling import label_commands
+
+if TYPE_CHECKING:
+    from ..system.control import Caller
 
 
 def state_of(config: Path | None, state: Path | None) -> Path:
@@ -70,23 +73,21 @@ def sightings(most: int, crops: Path | None, as_json: bool, config: Path | None,
 @common_options
 def why(sighting: str, config: Path | None, state: Path | None) -> None:
     """Show the rules and labelled faces that weighed most for a SIGHTING of the running camera."""
-    from ..store.camera_store import Why, ask_camera
+    from ..system.control import NotRunningError, call_running
 
     folder = state_of(config, state)
-    lines = ask_camera(folder, Why(sighting))
-    if lines is None:
-        raise FovealError(f"No camera is running on {folder}. For a photo, use `foveal look --why`.")
-    click.echo("\n".join(lines))
+    try:
+        click.echo("\n".join(call_running(folder, "camera.why", sighting=sighting)))
+    except NotRunningError:
+        raise FovealError(f"No camera is running on {folder}. For a photo: foveal look --why") from None
 
 
-def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
-    from ..labels.requests import request_of
-    from ..store.camera_store import Relabel, writer_of
+def _camera_at(config: Path | None, state: Path | None) -> "Caller[Any]":
+    from ..store.camera_store import camera_at
 
     if not (folder := state_of(config, state)).is_dir():
         raise FovealError(f"There is no state in {folder}: no camera has run there, and nobody is enrolled.")
-    with writer_of(folder) as give:
-        return give(Relabel(request_of(keys)))[0]
+    return camera_at(folder)
 
 
-label, rename, merge, undo, forget = label_commands(_submit)
+label, rename, merge, undo, forget = label_commands(_camera_at)

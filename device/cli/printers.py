@@ -5,9 +5,8 @@ import time
 import click
 
 from ..camera import Camera, Part
-from ..observation import Record
+from ..protocol.records import Event, Record
 from ..sources.source import Frame
-from ..store.outbox import Event
 from ..wording import event_line, plural
 from .base import print_json
 

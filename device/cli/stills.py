@@ -10,8 +10,9 @@ from ...engine.shapes import find_shapes
 from ..images import printable
 from ..images.batch import FrontEnds, map_images
 from ..labels.roster import Roster
-from ..observation import Observation, Record, record_of
+from ..observation import Observation, record_of
 from ..profile import Profile
+from ..protocol.records import Record
 from ..wording import face_words, reason_lines
 
 

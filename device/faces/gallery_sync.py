@@ -24,10 +24,6 @@ class GallerySync:
     def __init__(self, database: Database, labels: Labels, recogniser: "Recogniser", front_end: str) -> None:
         self._db, self._labels, self._recogniser, self._front_end = database, labels, recogniser, front_end
         self._waiting = dict.fromkeys(sorted(labels.ledger.faces))
-        labels.followers.append(self._follow)
-
-    def close(self) -> None:
-        self._labels.followers.remove(self._follow)
 
     @property
     def behind(self) -> int:
@@ -43,7 +39,7 @@ class GallerySync:
             self._waiting.pop(face, None)
             self._recogniser.drop(face)
 
-    def _follow(self, effect: Effect) -> None:
+    def on_labels(self, effect: Effect) -> None:
         people = effect.forgotten()
         # What the recogniser believes may be ahead of what the store has recorded.
         if believed := {face for person in people for face in self._recogniser.sightings_of(person)}:

@@ -12,9 +12,9 @@ from ..labels.ledger import Effect
 from ..models import load_front_end
 from ..observation import Observation, face_record
 from ..profile import Profile
+from ..protocol.records import UNSTAMPED, Event, FaceEvent
 from ..store.camera_store import CameraStore
 from ..store.database import StoreError
-from ..store.outbox import Event
 from ..system.clock import hour_of_day
 from ..wording import face_words, reason_lines
 from .gallery_sync import GallerySync
@@ -37,14 +37,16 @@ class FacePipeline:
         self._trainer = Trainer(self._db, self._labels, self.recogniser, profile, self.front_end)
         self._in_view: dict[str, tuple[Face, tuple[object, ...]]] = {}  # with what was last said of each
         self._relabelled = False
-        self._labels.followers.append(self._follow)
         self._gallery.catch_up(STARTING_SECONDS)
         self._gallery.add(self._labels.faces.unlabelled(RESTORED))
 
     def close(self) -> None:
-        self._labels.followers.remove(self._follow)
-        self._gallery.close()
-        self._trainer.close()
+        self._trainer.cancel()
+
+    def on_labels(self, effect: Effect) -> None:
+        self._gallery.on_labels(effect)
+        self._trainer.on_labels(effect)
+        self._relabelled = True
 
     def watch(self, picture: Picture, moment: float, seen: Observation, live: bool) -> list[Face]:
         """A recording was not made at the present time of day, so only a live source has one."""
@@ -65,9 +67,6 @@ class FacePipeline:
         answer = face_words(face_record(self.recogniser.face(sighting), roster))
         return [answer, *reason_lines(self.recogniser.why(sighting), roster)]
 
-    def _follow(self, _effect: Effect) -> None:
-        self._relabelled = True
-
     def events(self) -> list[Event]:
         """What has changed since the last call. A crop is stored before its sighting is announced."""
         changes = self.recogniser.changes()
@@ -86,7 +85,7 @@ class FacePipeline:
             if sighting not in spoken
         ]
 
-    def _event(self, change: Change) -> Event | None:
+    def _event(self, change: Change) -> FaceEvent | None:
         face, phase = change.face, change.phase
         record = face_record(face, self._labels.roster)
         said = (record["name"], record["zones"])
@@ -100,7 +99,7 @@ class FacePipeline:
             return None
         with suppress(StoreError):  # the camera reports a full disk when it stores the event
             self._store(change, record["person"])
-        return {"type": "face", "phase": phase, **record, "present": face.id in self._in_view}
+        return {"type": "face", "phase": phase, **record, "present": face.id in self._in_view, **UNSTAMPED}
 
     def _is_renamed(self, sighting: str, person: str | None) -> bool:
         """Whether this is an earlier sighting of this camera's whose name has changed."""

@@ -52,11 +52,10 @@ class Trainer:
         current = database.note("weights", {}).get("tried") == [self._basis, len(labels.ledger.operations)]
         self._due = None if current else time.monotonic() + SETTLE_SECONDS
         self._weights = _weights_for(database, profile, front_end)
-        labels.followers.append(self._follow)
 
-    def _follow(self, effect: Effect) -> None:
+    def on_labels(self, effect: Effect) -> None:
         if effect.erased:
-            self._cancel()  # its answer would speak of somebody who is forgotten
+            self.cancel()  # its answer would speak of somebody who is forgotten
             self._weights = None
         if effect.touched or effect.erased:
             self._due = max(time.monotonic() + SETTLE_SECONDS, self._rested)
@@ -84,11 +83,7 @@ class Trainer:
             note = {"basis": self._basis, "weights": self._weights, "tried": [self._basis, self._tried]}
             self._db.set_note("weights", note)
 
-    def _cancel(self) -> None:
+    def cancel(self) -> None:
         if self._worker:
             self._worker.cancel()
             self._worker = None
-
-    def close(self) -> None:
-        self._cancel()
-        self._labels.followers.remove(self._follow)

@@ -2,18 +2,12 @@
 
 import os
 import re
-import struct
 from collections.abc import Iterable
 from pathlib import Path
 
-import cv2
-
 from ...engine.errors import FovealError
 from ...engine.picture import Pixels
-from .common import JPEG, MAX_PIXELS, PNG, decode_jpeg, decode_png
 from .opencv_logging import silence_opencv
-
-__all__ = ["MAX_BYTES", "MAX_PIXELS", "SUFFIXES", "decode_image", "list_images", "printable", "read_image"]
 
 MAX_BYTES = 256_000_000
 # HEIC and its like are listed too, so that each is refused by name and none is passed over in silence.
@@ -73,20 +67,13 @@ def read_image(path: str | Path) -> Pixels:
 
 def decode_image(data: bytes, name: str) -> Pixels:
     """The image in `data`, upright, as BGR. `name` is for messages."""
+    from .decoding import decode  # a camera that reads no files is spared Pillow
+
     _check_bytes(len(data), name)
     try:
-        if data.startswith(JPEG):
-            return decode_jpeg(data)
-        if data.startswith(PNG) and (pixels := decode_png(data)) is not None:
-            return pixels
-
-        from .other import decode_other  # importing Pillow takes half as long as numpy and OpenCV together
-
-        return decode_other(data)
+        return decode(data)
     except FovealError as error:
         raise FovealError(f"{name}: {error}") from None
-    except (OSError, ValueError, SyntaxError, TypeError, LookupError, EOFError, struct.error, cv2.error):
-        raise FovealError(f"{name}: the image is damaged or cut short") from None
 
 
 def _check_bytes(size: int, name: str) -> None:

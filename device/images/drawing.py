@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ...engine.picture import Pixels
 from ...engine.shapes import looked_at
+from ..protocol.records import Record, outline_of, shapes_of
 from ..wording import face_words, shape_words
 from .batch import map_images
 
@@ -20,7 +21,7 @@ Caption = tuple[tuple[float, float], str, str]  # the top of a thing, its words 
 
 
 def save_drawings(
-    records: Mapping[Path, dict[str, Any]], targets: Mapping[Path, Path], looked: bool, failed: list[Path]
+    records: Mapping[Path, Record], targets: Mapping[Path, Path], looked: bool, failed: list[Path]
 ) -> None:
     """Saves a marked copy of each image at its target."""
 
@@ -32,7 +33,7 @@ def save_drawings(
         pass
 
 
-def draw_record(image: Pixels, record: dict[str, Any], read: NDArray[Any] | None = None) -> Image.Image:
+def draw_record(image: Pixels, record: Record, read: NDArray[Any] | None = None) -> Image.Image:
     """A copy of a BGR image with its shapes and faces marked, and optionally the pixels that were read."""
     pixels = image[..., ::-1].copy()
     if read is not None:
@@ -42,11 +43,11 @@ def draw_record(image: Pixels, record: dict[str, Any], read: NDArray[Any] | None
     pen = ImageDraw.Draw(picture)
     width = 1 if read is not None else max(2, max(picture.size) // 500)
     captions: list[Caption] = []
-    for shape in record["polygons"] + record["ellipses"]:
-        points = [tuple(point) for point in shape.get("vertices") or _ellipse_points(shape)]
+    for shape in shapes_of(record):
+        points = [(x, y) for x, y in outline_of(shape)]
+        hidden = shape.get("inferred", {}).get("sides", ())
         for side, start in enumerate(points):
-            inferred = side in shape.get("inferred", {}).get("sides", ())
-            pen.line([start, points[(side + 1) % len(points)]], INFERRED if inferred else FOUND, width)
+            pen.line([start, points[(side + 1) % len(points)]], INFERRED if side in hidden else FOUND, width)
         xs, ys = zip(*points, strict=True)
         captions.append((((min(xs) + max(xs)) / 2, min(ys)), shape_words(shape), "white"))
     for face in record["faces"]:
@@ -76,13 +77,6 @@ def _write(pen: ImageDraw.ImageDraw, captions: list[Caption], size: tuple[int, i
         pen.text(
             (middle, (row + 1) * line), words, colour, font, anchor="md", stroke_width=2, stroke_fill="black"
         )
-
-
-def _ellipse_points(ellipse: dict[str, Any]) -> list[list[float]]:
-    turn = np.linspace(0, 2 * np.pi, 72, endpoint=False)
-    (a, b), (x, y) = ellipse["axes"], ellipse["centre"]
-    points = (a * np.cos(turn) + 1j * b * np.sin(turn)) * np.exp(1j * np.radians(ellipse["angle"]))
-    return [[x + point.real, y + point.imag] for point in points]
 
 
 def _font(size: int) -> Any:

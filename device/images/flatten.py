@@ -1,34 +1,17 @@
 """From any depth, channels and orientation to upright 8-bit BGR."""
 
-import struct
-
 import cv2
 import numpy as np
 
 from ...engine.picture import Pixels
 
-_ORIENTATION_TAG = 0x0112
-_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # OpenCV's codes; orientations from 5 up are transposed first
+_FLIPS: dict[object, int] = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # OpenCV's codes, after any transposing
 
 
-def upright(pixels: Pixels, exif: bytes) -> Pixels:
-    orientation = _orientation(exif.removeprefix(b"Exif\0\0"))
-    turned = cv2.transpose(pixels) if 5 <= orientation <= 8 else pixels
+def upright(pixels: Pixels, orientation: object) -> Pixels:
+    """`orientation` is EXIF's."""
+    turned = cv2.transpose(pixels) if orientation in (5, 6, 7, 8) else pixels
     return np.asarray(cv2.flip(turned, _FLIPS[orientation]) if orientation in _FLIPS else turned, np.uint8)
-
-
-def _orientation(exif: bytes) -> int:
-    order = "<" if exif.startswith(b"II") else ">"
-    try:
-        (start,) = struct.unpack_from(order + "I", exif, 4)
-        (count,) = struct.unpack_from(order + "H", exif, start)
-        for entry in range(start + 2, start + 2 + 12 * count, 12):
-            tag, kind = struct.unpack_from(order + "HH", exif, entry)
-            if tag == _ORIENTATION_TAG:
-                return int(struct.unpack_from(order + ("H" if kind == 3 else "I"), exif, entry + 8)[0])
-    except struct.error:
-        pass  # there is none, or it is damaged: viewers then show the photo as it is stored
-    return 1
 
 
 def as_bgr(pixels: np.ndarray) -> Pixels:

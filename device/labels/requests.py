@@ -58,7 +58,7 @@ class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
         return tuple(dict.fromkeys(face.strip() for face in typed))
 
 
-def request_of(keys: dict[str, object]) -> Request:
+def request_of(**keys: object) -> Request:
     """A request from a command or a form, held to the limits of a message."""
     try:
         request = msgspec.convert(keys, Request)

@@ -62,7 +62,7 @@ class MqttLink:
     """Keeps `foveal/<name>/status` true, and a lasting session at the broker.
 
     Handlers run on the thread that calls `deliver`, and a message is acknowledged only after its handler
-    returns. Subscribe before `start`.
+    returns. Subscribe before `start`, with patterns that do not overlap.
     """
 
     def __init__(self, address: Address, name: str) -> None:
@@ -141,7 +141,9 @@ class MqttLink:
                 self._begin(connection)
 
         client.on_connect = connected
-        client.on_message = lambda _client, _data, message: self._receive(connection, message)
+        client.on_message = partial(self._receive, lambda _message: None)  # of an earlier run's subscription
+        for pattern, handler in self._handlers.items():
+            client.message_callback_add(pattern, partial(self._receive, handler))
         client.username_pw_set(self.address.username, self.address.password)
         if self.address.tls:
             client.tls_set_context(self.address.tls)
@@ -149,8 +151,7 @@ class MqttLink:
         client.connect(self.address.host, self.address.port, KEEPALIVE_SECONDS)
         client.attend()
         self.connection = None
-        # The callbacks refer back to the client. Without them its sockets close now, not at some collection.
-        client.on_connect = client.on_message = None
+        client.on_connect = None  # it refers back to the client, whose sockets would wait for a collection
         return reasons[-1]
 
     def _begin(self, connection: Connection) -> None:
@@ -165,13 +166,13 @@ class MqttLink:
         for callback in self.on_connect:
             self._hand_over(callback)
 
-    def _receive(self, connection: Connection, raw: "MQTTMessage") -> None:
+    def _receive(self, handler: Handler, client: Any, _data: Any, raw: "MQTTMessage") -> None:
         try:
             to = raw.topic
         except UnicodeDecodeError:
             to = ""
         message = Message(to, bytes(raw.payload[: MAX_MESSAGE_BYTES + 1]), bool(raw.retain), bool(raw.dup))
-        self._hand_over(partial(self._handle, message, partial(connection.client.ack, raw.mid, raw.qos)))
+        self._hand_over(partial(self._handle, handler, message, partial(client.ack, raw.mid, raw.qos)))
 
     def _hand_over(self, work: Callable[[], None]) -> None:
         while not self._closing.is_set():
@@ -179,10 +180,9 @@ class MqttLink:
                 self._waiting.put(work, timeout=0.2)
                 return
 
-    def _handle(self, message: Message, acknowledge: Callable[[], object]) -> None:
+    def _handle(self, handler: Handler, message: Message, acknowledge: Callable[[], object]) -> None:
         try:
-            if handler := self._handlers.get(message.topic) or self._matching(message.topic):
-                handler(message)
+            handler(message)
         except DamagedStoreError:
             raise
         except FovealError as error:
@@ -190,13 +190,3 @@ class MqttLink:
         except Exception:  # one message must not stop the owner's loop
             log.exception("Failed on a message on %r.", message.topic[:200])
         acknowledge()
-
-    def _matching(self, to: str) -> Handler | None:
-        levels = to.split("/")
-        for pattern, handler in self._handlers.items():
-            wanted = pattern.split("/")
-            if len(wanted) == len(levels) and all(
-                w in ("+", got) for w, got in zip(wanted, levels, strict=True)
-            ):
-                return handler
-        return None

@@ -7,6 +7,7 @@ forgotten while this camera is off, and queues no event that would open a door a
 import random
 import time
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -15,9 +16,9 @@ import msgspec
 from ..camera import Camera, Part
 from ..labels.ledger import Effect
 from ..profile import Profile
+from ..protocol.records import Event, FaceEvent
 from ..protocol.topics import ONLINE
 from ..store.database import Database
-from ..store.outbox import Event
 from ..version import VERSION
 from ..wording import plural
 from .connection import Message, MqttLink
@@ -35,11 +36,7 @@ from .discovery import (
 NOTE = "home assistant"
 MAX_STATE_CHARACTERS = 255
 STATE_SECONDS = 0.2  # between states, however busy the scene
-REPEAT_SECONDS = (
-    2,
-    8,
-    30,
-)  # after a discovery, by when Home Assistant has subscribed; then the last for ever
+REPEAT_SECONDS = (2, 8, 30)  # after a discovery, while Home Assistant subscribes; then the last for ever
 SHOWN = ("id", "name", "confidence", "concept", "concepts", "colour", "cut", "zones", "time")
 
 
@@ -77,9 +74,8 @@ class HomeAssistant(Part):
         self._repeats = 0
         link.subscribe(birth_topic(prefix), self._on_birth)
         link.on_connect.append(self._on_connect)
-        self._labels.followers.append(self._on_labels)
 
-    def _on_labels(self, effect: Effect) -> None:
+    def on_labels(self, effect: Effect) -> None:
         self._changed = True
         if effect.erased:  # an event entity shows its last event, with the name, until there is another
             self._fire("face", "erased", {})
@@ -99,14 +95,18 @@ class HomeAssistant(Part):
         for event in events:
             if event["type"] == "face":
                 self._on_face(event)
-                continue
-            kind = "scene" if event["type"] == "concept" else "shape"
-            self._concepts[kind, event["id"]] = [event["concept"]] if kind == "scene" else event["concepts"]
-            if event["phase"] == "end":
-                del self._concepts[kind, event["id"]]
-            self._fire(kind, event["phase"], event)
+            elif event["type"] == "concept":
+                self._on_concepts("scene", event, [event["concept"]])
+            else:
+                self._on_concepts("shape", event, event["concepts"])
 
-    def _on_face(self, event: Event) -> None:
+    def _on_concepts(self, kind: str, event: Event, concepts: list[str]) -> None:
+        self._concepts[kind, event["id"]] = concepts
+        if event["phase"] == "end":
+            del self._concepts[kind, event["id"]]
+        self._fire(kind, event["phase"], event)
+
+    def _on_face(self, event: FaceEvent) -> None:
         face, person, phase = event["id"], event["person"], event["phase"]
         if phase == "update" and not event["present"]:
             return  # a new label has named somebody who left long ago
@@ -120,7 +120,7 @@ class HomeAssistant(Part):
             del self._faces[face]
             self._fire("face", "end", event)
 
-    def _fire(self, kind: str, phase: str, event: Event) -> None:
+    def _fire(self, kind: str, phase: str, event: Mapping[str, object]) -> None:
         shown = {"event_type": EVENT_TYPES[kind][phase]} | {key: event[key] for key in SHOWN if key in event}
         self._link.publish(entity_topic(self._link.name, kind), msgspec.json.encode(shown), qos=0)
 

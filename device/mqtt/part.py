@@ -9,10 +9,10 @@ from ...engine.errors import FovealError
 from ..camera import Camera, Part
 from ..ids import new_id
 from ..protocol.messages import PROTOCOL_VERSION, RETAINED_LABEL, Health, Reply, decode, decode_label, refusal
+from ..protocol.records import Event
 from ..protocol.topics import HEALTH, LABEL, REPLY, topic
 from ..sources.source import temperature
 from ..store.database import DamagedStoreError
-from ..store.outbox import Event
 from ..system.findings import Finding
 from ..version import VERSION
 from ..wording import plural

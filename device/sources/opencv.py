@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ...engine.picture import Pixels
-from ..images.common import check_size
+from ..images.limits import check_size
 from ..images.opencv_logging import silence_opencv
 
 

@@ -68,12 +68,11 @@ class Stream:
     def take(self) -> Shot | None:
         pixels = retrieve(self._capture)
         if pixels is not None and self._undecoded:
-            # Through Pillow, since OpenCV would print a complaint for each frame of some cameras.
-            from ..images.other import decode_other
+            from ..images.decoding import decode
 
             try:
-                pixels = decode_other(pixels.tobytes())
-            except (FovealError, OSError):
+                pixels = decode(pixels.tobytes(), quiet=True)
+            except FovealError:
                 return None
         return None if pixels is None else Shot(pixels)
 

@@ -29,7 +29,11 @@ class DamagedStoreError(FovealError):
 
 
 class Database:
-    """One connection that any thread may use. A transaction is on disk when its block ends."""
+    """One connection that any thread may use. A transaction is on disk when its block ends.
+
+    Threads that also share what is kept in memory beside the store take turns by `lock`. `damage` is set
+    once any of them has met some.
+    """
 
     def __init__(self, path: Path | None, writable: bool = True, check: bool = True) -> None:
         """With no path, or no file to read, the database is empty and in memory.
@@ -39,7 +43,7 @@ class Database:
         self._check = check
         self.path = path if path and (writable or path.exists()) else None
         self.writable = writable or self.path is None
-        self._lock = threading.RLock()
+        self.lock, self._busy = threading.RLock(), threading.RLock()
         try:
             self._open()
         except DamagedStoreError:
@@ -50,6 +54,7 @@ class Database:
             self._open()
 
     def _open(self) -> None:
+        self.damage: DamagedStoreError | None = None
         if self.path and self.writable:
             _create_for_owner(self.path)
         try:
@@ -89,7 +94,8 @@ class Database:
 
     def _explained(self, error: sqlite3.DatabaseError) -> Exception:
         if getattr(error, "sqlite_errorname", "").startswith(DAMAGE):
-            return DamagedStoreError(f"{self.path} is damaged: {error}.")
+            self.damage = DamagedStoreError(f"{self.path} is damaged: {error}.")
+            return self.damage
         if isinstance(error, sqlite3.OperationalError):
             return StoreError(f"Cannot use {self.path}: {error}.")
         return error
@@ -98,7 +104,7 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """All or nothing. One inside another is part of it."""
         try:
-            with self._lock:
+            with self._busy:
                 if self._connection.in_transaction:
                     yield
                     return
@@ -111,7 +117,7 @@ class Database:
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Runs one statement, and returns its rows."""
         try:
-            with self._lock:
+            with self._busy:
                 return self._connection.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from None
@@ -145,7 +151,7 @@ class Database:
             copy.unlink()
 
     def close(self) -> None:
-        with self._lock:
+        with self._busy:
             self._connection.close()
 
     def __enter__(self) -> Self:

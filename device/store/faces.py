@@ -30,10 +30,7 @@ CREATE TABLE IF NOT EXISTS memos (face TEXT PRIMARY KEY, front_end TEXT NOT NULL
 
 
 class FaceStore:
-    """Expiry runs on a clock that never goes back: it follows the wall clock only forwards.
-
-    When it jumps, `shifters` are told by how much, and after which moment, to move stamps of their own.
-    """
+    """Expiry runs on a clock that never goes back: it follows the wall clock only forwards."""
 
     def __init__(self, database: Database) -> None:
         database.define(SCHEMA)
@@ -41,7 +38,6 @@ class FaceStore:
         latest = database.value("SELECT max(stamp) FROM faces WHERE labelled = 0") or 0
         self._started = self._saved = max(time.time(), latest, database.note("clock", 0))
         self._offset = self._started - time.monotonic()
-        self.shifters: list[Callable[[float, float], object]] = []
 
     def now(self) -> float:
         """The clock that expiry uses."""
@@ -147,33 +143,36 @@ class FaceStore:
             self._db.each("DELETE FROM memos WHERE face = ?", rows)
 
     def expire(
-        self, keep_days: float, most: int = MAX_UNLABELLED, also: Callable[[list[str]], None] | None = None
+        self,
+        keep_days: float,
+        most: int = MAX_UNLABELLED,
+        delete_too: Callable[[list[str]], None] = lambda _faces: None,
+        shift_too: Callable[[float, float], None] = lambda _seconds, _after: None,
     ) -> list[str]:
         """Deletes and returns the unlabelled faces that are too old or too many. Call it each minute.
 
-        `also` is given them in the same transaction.
+        In the same transactions, `delete_too` is given those faces, and `shift_too` how far the clock has
+        jumped, and after which moment stamps must move with it.
         """
-        self._follow_wall_clock()
+        self._follow_wall_clock(shift_too)
         by_age = "SELECT id FROM faces WHERE labelled = 0 AND stamp < ?"
         by_count = "SELECT id FROM faces WHERE labelled = 0 ORDER BY stamp DESC LIMIT -1 OFFSET ?"
         rows = self._db.rows(by_age, (self.now() - keep_days * DAY,)) + self._db.rows(by_count, (most,))
         if expired := [face for (face,) in rows]:
             with self._db.transaction():
                 self.delete(expired)
-                if also:
-                    also(expired)
+                delete_too(expired)
             self._db.scrub()
         return expired
 
-    def _follow_wall_clock(self) -> None:
+    def _follow_wall_clock(self, shift_too: Callable[[float, float], None]) -> None:
         ahead = time.time() - self.now()
         if ahead > JUMP_SECONDS:
             # The time has just been set. What this run saw is no older for that; what earlier runs saw is.
             shift = "UPDATE faces SET stamp = stamp + ? WHERE labelled = 0 AND stamp > ?"
             with self._db.transaction():
                 self._db.rows(shift, (ahead, self._started))
-                for shifter in self.shifters:
-                    shifter(ahead, self._started)
+                shift_too(ahead, self._started)
             self._offset += ahead
             self._started += ahead
         elif ahead < -JUMP_SECONDS and self.now() - self._saved > 3600 and self.unlabelled(1):

@@ -41,14 +41,28 @@ CREATE TABLE IF NOT EXISTS requests (
 decode_operation: Callable[[bytes], Operation] = msgspec.json.Decoder(Operation).decode
 
 
-class Labels:
-    """The one way to change labels. When a method returns, the change is on disk; when it raises, none is.
+class LabelEffects:
+    """All that a change of labels does beyond the log and the crops, in the order of the methods.
 
-    Whatever else holds personal data joins `erasers`, which run in the transaction that forgets somebody
-    with the ids of the people and faces to erase. `mirrors` run in the transaction of each change, and
-    `followers` hear of it once it is on disk. `witnesses` are asked for unlabelled faces that they take for
-    people about to be forgotten, and that other replicas may not: those are then erased everywhere.
+    `Camera` and `Hub` each fill these in. So does `CameraStore`, for a command that finds no camera running.
     """
+
+    def sightings_taken_for(self, people: set[str]) -> set[str]:
+        """Unlabelled faces of people about to be forgotten, which other replicas may not know as theirs."""
+        return set()
+
+    def erase_forgotten(self, ids: set[str]) -> None:
+        """In the transaction that forgets somebody, with the ids of the people and faces to erase."""
+
+    def mirror_labels(self, effect: Effect) -> None:
+        """In the transaction of each change."""
+
+    def on_labels(self, effect: Effect) -> None:
+        """Once the change is on disk."""
+
+
+class Labels:
+    """The one way to change labels. When a method returns, the change is on disk; when it raises, none is."""
 
     def __init__(self, database: Database) -> None:
         database.define(SCHEMA)
@@ -56,10 +70,7 @@ class Labels:
         self.faces = FaceStore(database)
         self._load()
         self._paid_up = time.monotonic()  # when `MAX_RATE` will have allowed all the labels so far
-        self.witnesses: list[Callable[[set[str]], set[str]]] = []
-        self.mirrors: list[Callable[[Effect], None]] = []
-        self.erasers: list[Callable[[set[str]], None]] = []
-        self.followers: list[Callable[[Effect], None]] = []
+        self.effects = LabelEffects()  # the store's owner puts itself here
 
     @property
     def roster(self) -> Roster:
@@ -144,15 +155,14 @@ class Labels:
             self._load()  # memory must not get ahead of the disk
             raise
         for effect in effects:
-            for follow in self.followers:
-                follow(effect)
+            self.effects.on_labels(effect)
             if effect.erased:
                 self._db.drop_damaged()
                 self._db.scrub()
 
     def _add(self, operations: Iterable[Operation], crops: Mapping[str, bytes], origin: str | None) -> Effect:
         given = {operation.id: operation for operation in operations}
-        effect = self.ledger.add([*given.values(), *self._witnessed(given.values())])
+        effect = self.ledger.add([*given.values(), *self._further_tombstones(given.values())])
         encode = msgspec.json.encode
         rows = ((op.id, origin if op.id in given else None, encode(op)) for op in effect.added)
         self._db.each("INSERT INTO operations VALUES (NULL, ?, ?, ?)", rows)
@@ -176,18 +186,15 @@ class Labels:
         self.faces.set_labelled(mentioned - self.ledger.faces, False)
         self.missing -= mentioned
         self.missing.update(face for face in mentioned & self.ledger.faces if face not in self.faces)
-        for mirror in self.mirrors:
-            mirror(effect)
+        self.effects.mirror_labels(effect)
         return effect
 
-    def _witnessed(self, operations: Iterable[Operation]) -> Iterator[Forget]:
+    def _further_tombstones(self, operations: Iterable[Operation]) -> Iterator[Forget]:
         for tombstone in operations:
             if isinstance(tombstone, Forget) and tombstone.id not in self.ledger.operations:
                 people = filter(None, map(self.roster.person, tombstone.erased))
-                aliases = {alias for person in people for alias in person.aliases}.difference(
-                    tombstone.spared
-                )
-                faces = {face for witness in self.witnesses for face in witness(aliases)}
+                aliases = {alias for person in people for alias in person.aliases} - set(tombstone.spared)
+                faces = self.effects.sightings_taken_for(aliases)
                 yield from overflow(faces - self.ledger.faces, tombstone)
 
     def _erase(self, effect: Effect) -> None:
@@ -210,8 +217,7 @@ class Labels:
     def _delete(self, ids: set[str]) -> None:
         with self._db.transaction():
             self.faces.delete(ids)
-            for erase in self.erasers:
-                erase(ids)
+            self.effects.erase_forgotten(ids)
 
     def _latest_made_here(self) -> str | None:
         for (made,) in self._db.rows("SELECT id FROM operations WHERE origin IS NULL ORDER BY number DESC"):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import msgspec
 
+from ..protocol.records import Event, person_of
 from .database import Database
-from .outbox import Event
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS unended (id TEXT PRIMARY KEY, person TEXT, body BLOB NOT NULL) WITHOUT ROWID
@@ -26,9 +26,7 @@ class OpenEvents:
                 self._db.rows("DELETE FROM unended WHERE id = ?", (event["id"],))
             elif event.get("present", True):
                 body = msgspec.json.encode({key: value for key, value in event.items() if key != "name"})
-                self._db.rows(
-                    "REPLACE INTO unended VALUES (?, ?, ?)", (event["id"], event.get("person"), body)
-                )
+                self._db.rows("REPLACE INTO unended VALUES (?, ?, ?)", (event["id"], person_of(event), body))
 
     def latest(self) -> list[Event]:
         return [msgspec.json.decode(body) for (body,) in self._db.rows("SELECT body FROM unended")]

@@ -1,11 +1,11 @@
 """Events that wait to be sent. Each leaves when every reader has acknowledged it."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 
 from ..ids import new_id
+from ..protocol.records import Event, person_of
 from .database import Database, listed
 
 MAX_EVENTS = 100_000
@@ -20,8 +20,6 @@ CREATE TABLE IF NOT EXISTS outbox (
 );
 CREATE TABLE IF NOT EXISTS readers (name TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID
 """
-
-Event = dict[str, Any]
 
 
 class Outbox:
@@ -41,7 +39,7 @@ class Outbox:
 
     def put(self, events: Iterable[Event], lost: int = 0) -> None:
         """Queues events. `lost` counts others that never got this far."""
-        rows = ((self._run, e["id"], e.get("person"), msgspec.json.encode(e)) for e in events)
+        rows = ((self._run, e["id"], person_of(e), msgspec.json.encode(e)) for e in events)
         with self._db.transaction():
             self._db.each("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?)", rows)
             oldest = self.last_seq() - self._most
@@ -52,7 +50,7 @@ class Outbox:
     def after(self, seq: int, most: int) -> list[Event]:
         """The next events, oldest first, each with its `seq`."""
         rows = self._db.rows("SELECT seq, body FROM outbox WHERE seq > ? ORDER BY seq LIMIT ?", (seq, most))
-        return [{**msgspec.json.decode(body), "seq": number} for number, body in rows]
+        return [msgspec.json.decode(body) | {"seq": number} for number, body in rows]
 
     def stored_after(self, seq: int, most: int) -> list[tuple[int, str, bytes]]:
         """The same as (seq, run, JSON)."""

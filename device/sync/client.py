@@ -54,14 +54,14 @@ class _Sent:
 class SyncClient:
     """Sends nothing until `meet` has said that there is a hub, and no content until that hub has answered.
 
-    `explain` gives the reasons for a sighting's name. `on_shoot` hears the id of a snapshot that is wanted.
+    `explain` gives the reasons for a sighting's name. `on_snapshot` hears the id of one that is wanted.
     """
 
     def __init__(self, database: Database, labels: Labels, outbox: Outbox) -> None:
         self._db, self._labels, self._outbox = database, labels, outbox
         self.replica = Replica(database, labels)
         self.explain: Callable[[str], SentReasons] = lambda _sighting: ()
-        self.on_shoot: Callable[[str], None] = lambda _id: None
+        self.on_snapshot: Callable[[str], None] = lambda _id: None
         self.refusal: str | None = None
         self.met = outbox.has_reader(HUB)
         self._events_sent = outbox.join(HUB) if self.met else 0
@@ -71,7 +71,6 @@ class SyncClient:
         self._patience = PATIENCE_SECONDS[0]
         self._not_before = self._greet_at = self._paced = float("-inf")
         self._urgent = self._waiting = self._asking = self._receiving = False
-        labels.followers.append(self._follow)
 
     def meet(self) -> None:
         """There is a hub, so events are held for it from now on."""
@@ -103,7 +102,7 @@ class SyncClient:
         """Whether, as far as is known, neither end has anything more for the other."""
         return self.answered and not (self._sent or self._urgent or self._waiting)
 
-    def _follow(self, effect: Effect) -> None:
+    def on_labels(self, effect: Effect) -> None:
         # What came from the hub is confirmed with the next report, but a tombstone may have led to others.
         self._urgent |= not self._receiving or bool(effect.erased)
 
@@ -172,7 +171,7 @@ class SyncClient:
         """Takes a message from the hub. If this raises, a later report makes up for it."""
         message: ToCamera = decode_versioned(payload, ToCamera)  # type: ignore[arg-type]
         if isinstance(message, SnapshotRequest):
-            self.on_shoot(message.id)
+            self.on_snapshot(message.id)
         elif isinstance(message, News):
             behind = self._take(message.labels, message.crops) != message.labels.upto or message.labels.more
             self._urgent |= behind or self._asking

@@ -8,9 +8,10 @@ import msgspec
 
 from ...engine.errors import FovealError
 from ..camera import Camera, Part
+from ..labels.ledger import Effect
 from ..mqtt.connection import Message, MqttLink
-from ..observation import Record
 from ..protocol.messages import PROTOCOL_VERSION
+from ..protocol.records import Event, Record
 from ..protocol.sync import (
     HUB_STATUS,
     MAX_REASONS,
@@ -25,7 +26,6 @@ from ..protocol.sync import (
 from ..protocol.topics import ONLINE, STATUS, topic
 from ..sources.source import Frame
 from ..store.database import StoreError
-from ..store.outbox import Event
 from ..system.findings import Finding
 from .client import SyncClient
 
@@ -46,7 +46,7 @@ class Sync(Part):
     def __init__(self, camera: Camera, link: MqttLink, expected: bool = False) -> None:
         self._camera, self._link, store = camera, link, camera.store
         self._client = client = SyncClient(store.database, store.labels, store.outbox)
-        client.explain, client.on_shoot = self._explain, self._shoot
+        client.explain, client.on_snapshot = self._explain, self._want_snapshot
         self._expected, self._hub_online = expected, False
         self._listening_until: float | None = float("inf")
         self._shots: dict[str, float] = {}
@@ -102,9 +102,13 @@ class Sync(Part):
     def on_events(self, events: list[Event]) -> None:
         self._client.nudge()
         for event in events:
-            if event["phase"] == "update" and event.get("person") and event["present"] and self._client.met:
+            named = event["type"] == "face" and event["person"] and event["present"]
+            if named and event["phase"] == "update" and self._client.met:
                 with suppress(StoreError):  # it is sent again with the reasons for its new name
                     self._camera.store.labels.faces.renumber(event["id"])
+
+    def on_labels(self, effect: Effect) -> None:
+        self._client.on_labels(effect)
 
     def on_sighting_stored(self, sighting: str) -> None:
         self._client.nudge()
@@ -124,7 +128,7 @@ class Sync(Part):
             for r in faces.recogniser.why(sighting)[:MAX_REASONS]
         )
 
-    def _shoot(self, shot: str) -> None:
+    def _want_snapshot(self, shot: str) -> None:
         if len(self._shots) >= MAX_SHOTS:
             raise FovealError("Too many snapshots are wanted at once.")
         self._shots[shot] = time.monotonic() + SHOOTING_SECONDS

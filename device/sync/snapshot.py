@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from ...engine import picture as frames
-from ..observation import Record
 from ..protocol.messages import PROTOCOL_VERSION
+from ..protocol.records import Record
 from ..protocol.sync import Snapshot
 
 LONGEST_SIDE = 1280

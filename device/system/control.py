@@ -1,22 +1,127 @@
-"""Lets a command ask the state's running writer to act for it, through a socket in the state's folder."""
+"""How a command reaches a state's one writer, camera or hub: by a socket if it runs, or else by being it."""
 
+import logging
 import os
+import selectors
 import socket
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import wraps
 from pathlib import Path
+from typing import Any, Generic, Protocol, Self, TypeVar, cast, get_type_hints
+
+import msgspec
 
 from ...engine.errors import FovealError
+from ..store.database import Database
 from ..store.location import StateInUseError, WriterLock
 
+log = logging.getLogger(__name__)
+
 SOCKET = "control.sock"
-MAX_ORDER_BYTES = 32 * 2**20
+MAX_CALL_BYTES = 32 * 2**20
 ANSWER_SECONDS = 120
 WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
 PAUSE_SECONDS = 0.05
 KNOCK, LEAVING = b"?", b"soon"  # any other answer to a knock is from a writer that means to stay
+OTHER_VERSION = "The camera or hub that is running is of another version. Restart it."
+
+
+class Service:
+    """Has methods that are `offered`."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+
+class Writer(Protocol):
+    """Holds a state's lock. A command calls its services' methods as "service.method"."""
+
+    services: dict[str, Service]
+
+    def close(self) -> None: ...
+
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+W = TypeVar("W", bound=Writer)
+
+
+def offered(method: Method) -> Method:
+    """Lets commands call a service's method, and runs it under the store's lock.
+
+    Its arguments and result must be values that msgspec can carry. It must not wait for the network.
+    """
+
+    @wraps(method)
+    def locked(service: Service, *arguments: Any, **keys: Any) -> Any:
+        with service._db.lock:
+            return method(service, *arguments, **keys)
+
+    locked.__dict__["offered"] = True
+    return cast(Method, locked)
+
+
+class NotRunningError(FovealError):
+    """No writer is listening."""
+
+
+class Call(msgspec.Struct):
+    function: str
+    keys: dict[str, Any]
+
+
+class Outcome(msgspec.Struct):
+    result: Any = None
+    error: str | None = None
+
+
+def _encoded(function: str, keys: dict[str, Any]) -> bytes:
+    try:
+        call = msgspec.msgpack.encode(Call(function, keys))
+    except (UnicodeEncodeError, OverflowError):
+        raise FovealError("An argument holds bytes that are not text, or too large a number.") from None
+    if len(call) >= MAX_CALL_BYTES:
+        raise FovealError(f"That is over the limit of {MAX_CALL_BYTES // 2**20} MB for one command.")
+    return call
+
+
+def _unpacked(data: bytes, kind: Any) -> Any:
+    try:
+        return msgspec.msgpack.decode(data, type=kind)
+    except msgspec.DecodeError:
+        raise FovealError(OTHER_VERSION) from None
+
+
+def _answer(services: Mapping[str, Service], encoded: bytes) -> bytes:
+    """Carries out an encoded `Call`, and returns its encoded `Outcome`."""
+    try:
+        call: Call = _unpacked(encoded, Call)
+        service, _, name = call.function.partition(".")
+        function: Any = getattr(services.get(service), name, None)
+        hints = get_type_hints(function, include_extras=True) if hasattr(function, "offered") else None
+        if hints is None or call.keys.keys() - hints.keys():
+            raise FovealError(OTHER_VERSION)
+        outcome = Outcome(function(**{k: _converted(k, value, hints[k]) for k, value in call.keys.items()}))
+    except FovealError as error:
+        outcome = Outcome(error=str(error))
+    return msgspec.msgpack.encode(outcome)
+
+
+def _converted(key: str, value: Any, kind: Any) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise FovealError(f"Bad value for {key}: {error}.") from None
+
+
+def _result(reply: bytes) -> Any:
+    outcome: Outcome = _unpacked(reply, Outcome)
+    if outcome.error:
+        raise FovealError(outcome.error)
+    return outcome.result
 
 
 @contextmanager
@@ -31,14 +136,14 @@ def _short_path(folder: Path) -> Iterator[str]:
 
 def _read_all(connection: socket.socket) -> bytes:
     with connection.makefile("rb") as stream:
-        return stream.read(MAX_ORDER_BYTES)
+        return stream.read(MAX_CALL_BYTES)
 
 
 class ControlServer:
-    """For the holder of the state's lock. `answer` turns an order into its reply."""
+    """For the holder of the state's lock. If it is `brief`, a service that wants the state waits for it."""
 
-    def __init__(self, folder: Path, answer: Callable[[bytes], bytes]) -> None:
-        self._path, self._answer = folder / SOCKET, answer
+    def __init__(self, folder: Path, services: Mapping[str, Service], brief: bool = False) -> None:
+        self._path, self._services, self._brief = folder / SOCKET, services, brief
         self._path.unlink(missing_ok=True)
         self._socket = socket.socket(socket.AF_UNIX)
         with _short_path(folder) as path:
@@ -47,39 +152,96 @@ class ControlServer:
         self._socket.listen()
         self._socket.setblocking(False)
 
-    def fileno(self) -> int:
-        """For `select`: it is readable when an order is waiting."""
-        return self._socket.fileno()
-
-    def serve(self) -> None:
-        """Answers one order if any is waiting."""
+    def serve(self) -> bool:
+        """Answers one call, and says whether any was waiting."""
         try:
             connection, _ = self._socket.accept()
         except BlockingIOError:
-            return
+            return False
         with connection, suppress(OSError):  # the command was interrupted, and wants no answer
             connection.settimeout(2)
-            connection.sendall(self._answer(_read_all(connection)))
+            call = _read_all(connection)
+            connection.sendall(LEAVING if call == KNOCK and self._brief else _answer(self._services, call))
+        return True
+
+    @contextmanager
+    def serving_from_thread(self) -> Iterator[None]:
+        """So that a command neither waits for the owner's loop nor holds it up."""
+        ours, theirs = socket.socketpair()
+
+        def serve() -> None:
+            with theirs, selectors.DefaultSelector() as selector:
+                for source in (self._socket, theirs):
+                    selector.register(source, selectors.EVENT_READ)
+                while all(key.fileobj is not theirs for key, _ in selector.select()):
+                    try:
+                        self.serve()
+                    except Exception:  # one call must not end the others
+                        log.exception("Failed on a command.")
+
+        (thread := threading.Thread(target=serve, name="control")).start()
+        try:
+            yield
+        finally:
+            ours.close()
+            thread.join()
 
     def close(self) -> None:
         self._socket.close()
         self._path.unlink(missing_ok=True)
 
 
-def send_order(folder: Path, order: bytes) -> bytes | None:
-    """The writer's reply, or None if no writer is listening."""
-    with socket.socket(socket.AF_UNIX) as connection, _short_path(folder) as path:
+def send(folder: Path, call: bytes) -> bytes:
+    """The running writer's reply."""
+    with socket.socket(socket.AF_UNIX) as connection:
         try:
-            connection.connect(path)
-        except (FileNotFoundError, ConnectionRefusedError):
-            return None
+            with _short_path(folder) as path:
+                connection.connect(path)
+        except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+            raise NotRunningError(f"Nothing is running on {folder}.") from None
         connection.settimeout(ANSWER_SECONDS)
         with suppress(OSError):
-            connection.sendall(order)
+            connection.sendall(call)
             connection.shutdown(socket.SHUT_WR)
             if reply := _read_all(connection):
                 return reply
     raise FovealError(f"The process that runs on {folder} did not answer. Check whether the change was made.")
+
+
+def call_running(folder: Path, function: str, /, **keys: Any) -> Any:
+    """For what only a running writer can answer."""
+    return _result(send(folder, _encoded(function, keys)))
+
+
+class Caller(Generic[W]):
+    """`call("people.list", most=5)`. Results come back as plain values. Use it as a context manager.
+
+    If no writer is running, `open_here` makes this process the writer, which is then `local`.
+    """
+
+    def __init__(self, folder: Path, open_here: Callable[[], W]) -> None:
+        self._folder, self._open_here = folder, open_here
+        self.local: W | None = None
+
+    def __call__(self, function: str, /, **keys: Any) -> Any:
+        call, deadline = _encoded(function, keys), time.monotonic() + WAIT_SECONDS
+        while self.local is None:
+            with suppress(NotRunningError):
+                return _result(send(self._folder, call))
+            try:
+                self.local = self._open_here()
+            except StateInUseError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(PAUSE_SECONDS)
+        return _result(_answer(self.local.services, call))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.local:
+            self.local.close()
 
 
 def lock_in_turn(folder: Path) -> WriterLock:
@@ -96,6 +258,6 @@ def lock_in_turn(folder: Path) -> WriterLock:
 
 def _stays(folder: Path) -> bool:
     try:
-        return send_order(folder, KNOCK) not in (None, LEAVING)
-    except FovealError:  # it ended as it was asked
+        return send(folder, KNOCK) != LEAVING
+    except FovealError:  # it does not listen, or ended as it was asked
         return False

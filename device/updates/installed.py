@@ -1,4 +1,4 @@
-"""The model that a bundle and a camera's own configuration give together."""
+"""The profile that a bundle and a camera's own configuration give together."""
 
 import logging
 from dataclasses import replace

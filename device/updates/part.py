@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 from ...engine.errors import FovealError
 from ..camera import Camera, Part
 from ..config import Config
-from ..observation import Record
 from ..profile import Profile
+from ..protocol.records import Record
 from ..protocol.topics import topic
 from ..protocol.updates import ORDER, PIECE
-from ..sources.source import Frame, Source
-from ..store.camera_store import CameraStore
+from ..sources.source import Frame
 from .bundle import Bundle
 from .installed import with_bundle
 from .self_tests import run_self_tests
@@ -30,22 +29,15 @@ PATIENCE = 25  # frames in a row on which a theory that passed its trial may giv
 
 
 class Updates(Part):
-    """Makes `camera`, seeing with the installed bundle if there is one, and adds itself to its parts.
+    """Gives the camera its profile: the installed bundle over `own`, which the configuration alone gives."""
 
-    `own` is the model that the configuration alone gives.
-    """
-
-    camera: Camera
-
-    def __init__(self, store: CameraStore, source: Source, own: Profile, config: Config) -> None:
-        self._store, self._source, self._config = store, source, config
-        self._own = own
-        self._storage = DiskStorage(store.folder, store.database)
+    def __init__(self, camera: Camera, own: Profile, config: Config) -> None:
+        self._camera, self._own, self._config = camera, own, config
+        self._storage = DiskStorage(camera.store.folder, camera.store.database)
         self._link: MqttLink | None = None
         self._failures, self._failed_now = 0, False
         self._updater = Updater(config.camera_id, config.hub.key, self._storage, self._install)
         self._updater.start()
-        self.camera.parts.append(self)
 
     def connect(self, link: "MqttLink") -> None:
         """Call it before the link is started."""
@@ -62,17 +54,15 @@ class Updates(Part):
         profile = with_bundle(self._own, bundle, self._storage) if bundle else self._own
         if bundle and bundle.theory is not None:
             run_self_tests(bundle.examples, profile.theory)
-        if hasattr(self, "camera"):
-            self.camera.swap(profile)
-            if not bundle:
-                log.info("Using this camera's own configuration again.")
-        else:
-            self.camera = Camera(self._store, self._source, profile)
+        before = self._camera.profile
+        self._camera.swap(profile)
         self._failures = 0
         if bundle:
             hidden = self._config.theory and bundle.theory is not None
             instead = f", whose theory replaces {self._config.theory}" if hidden else ""
             log.info("Using bundle %d%s.", bundle.number, instead)
+        elif before.bundle is not None:
+            log.info("Using this camera's own configuration again.")
 
     def between_frames(self) -> None:
         for message in self._updater.step(time.monotonic()):

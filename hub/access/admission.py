@@ -8,16 +8,13 @@ import hmac
 import secrets
 import time
 import unicodedata
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ...device.labels.names import tidy_name
 from ...device.store.database import Database
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, NotFoundError, Row, offered
-from ..web.addresses import page_url
-
-if TYPE_CHECKING:
-    from ..hub import Hub
+from ..part import HubPart, NotFoundError, Row
 
 Kind = Literal["link", "session", "token"]
 
@@ -35,35 +32,32 @@ CREATE TABLE IF NOT EXISTS page_keys (
 class Admission(HubPart):
     """`url` is where a browser finds the page. The server corrects it once it knows its port."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self.url = page_url(hub.config, hub.config.port)
-        self._database = hub.database
-        self._database.define(SCHEMA)
+    def __init__(self, database: Database, url: str) -> None:
+        super().__init__(database)
+        self.url = url
+        database.define(SCHEMA)
 
     def grant(self, kind: Kind, name: str | None = None) -> str:
         """A new secret of 256 bits. The oldest links and sessions make way for it."""
         secret = secrets.token_hex(32)
-        with self.hub.lock, self._database.transaction():
-            self._database.rows(
+        with self._db.lock, self._db.transaction():
+            self._db.rows(
                 "DELETE FROM page_keys WHERE hash IN "
                 "(SELECT hash FROM page_keys WHERE kind = ? ORDER BY made DESC LIMIT -1 OFFSET ?)",
                 (kind, MOST_KEYS - 1),
             )
-            self._database.rows(
+            self._db.rows(
                 "INSERT INTO page_keys VALUES (?, ?, ?, ?)", (_hash(secret), kind, name, time.time())
             )
         return secret
 
     def admits(self, kind: Kind, secret: str) -> bool:
-        made = self._database.value(
-            "SELECT made FROM page_keys WHERE hash = ? AND kind = ?", (_hash(secret), kind)
-        )
+        made = self._db.value("SELECT made FROM page_keys WHERE hash = ? AND kind = ?", (_hash(secret), kind))
         return made is not None and time.time() - made < LIFE[kind]
 
     def end_session(self, secret: str) -> None:
-        with self.hub.lock:
-            self._database.rows("DELETE FROM page_keys WHERE hash = ?", (_hash(secret),))
+        with self._db.lock:
+            self._db.rows("DELETE FROM page_keys WHERE hash = ?", (_hash(secret),))
 
     @offered
     def link(self) -> str:
@@ -73,7 +67,7 @@ class Admission(HubPart):
     @offered
     def sign_out_everywhere(self) -> None:
         """Ends every session and link. Scripts' tokens stay."""
-        self._database.rows("DELETE FROM page_keys WHERE kind != 'token'")
+        self._db.rows("DELETE FROM page_keys WHERE kind != 'token'")
 
     @offered
     def set_password(self, password: str) -> None:
@@ -82,31 +76,31 @@ class Admission(HubPart):
             raise FovealError(f"A password has {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters.")
         salt = secrets.token_hex(16)
         stored = {"salt": salt, "scrypt": SCRYPT, "hash": _stretch(password, salt, SCRYPT)}
-        with self._database.transaction():
-            self._database.set_note("password", stored)
+        with self._db.transaction():
+            self._db.set_note("password", stored)
             self.sign_out_everywhere()
 
     def take_over(self, other: Database) -> None:
         """Admits whom another store does, and nobody else."""
         keys, password = other.rows("SELECT * FROM page_keys"), other.note("password")
-        with self._database.transaction():
-            self._database.rows("DELETE FROM page_keys")
-            self._database.each("INSERT INTO page_keys VALUES (?, ?, ?, ?)", keys)
-            self._database.set_note("password", password)
+        with self._db.transaction():
+            self._db.rows("DELETE FROM page_keys")
+            self._db.each("INSERT INTO page_keys VALUES (?, ?, ?, ?)", keys)
+            self._db.set_note("password", password)
 
     def has_password(self) -> bool:
-        return self._database.note("password") is not None
+        return self._db.note("password") is not None
 
     def is_password(self, guess: str) -> bool:
         """Slow on purpose, so it does not hold the hub's lock."""
-        stored = self._database.note("password")
+        stored = self._db.note("password")
         return bool(stored) and hmac.compare_digest(
             stored["hash"], _stretch(guess, stored["salt"], stored["scrypt"])
         )
 
     @offered
     def tokens(self) -> list[Row]:
-        rows = self._database.rows("SELECT name, made FROM page_keys WHERE kind = 'token' ORDER BY name")
+        rows = self._db.rows("SELECT name, made FROM page_keys WHERE kind = 'token' ORDER BY name")
         return [{"name": name, "made": made} for name, made in rows]
 
     @offered
@@ -122,7 +116,7 @@ class Admission(HubPart):
     @offered
     def revoke_token(self, name: str) -> None:
         name = tidy_name(name)
-        if not self._database.rows("DELETE FROM page_keys WHERE name = ? RETURNING 1", (name,)):
+        if not self._db.rows("DELETE FROM page_keys WHERE name = ? RETURNING 1", (name,)):
             raise NotFoundError(f"There is no token called {name}.")
 
 

@@ -6,8 +6,9 @@ import msgspec
 
 from ...device.protocol.signing import SigningKey
 from ...device.protocol.updates import MAX_HANDOVERS, Handover, Order
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, offered
+from ..part import HubPart
 
 NOTE = "signing key"
 
@@ -27,11 +28,11 @@ class Chain(msgspec.Struct, frozen=True):
 class Keys(HubPart):
     @cached_property
     def _chain(self) -> Chain:
-        if stored := self.hub.database.note(NOTE):
+        if stored := self._db.note(NOTE):
             return msgspec.convert(stored, Chain)
         key = SigningKey()
         chain = Chain(key.secret, key.public)
-        self.hub.database.set_note(NOTE, chain)
+        self._db.set_note(NOTE, chain)
         return chain
 
     @cached_property
@@ -49,9 +50,9 @@ class Keys(HubPart):
         if len(old.handovers) == MAX_HANDOVERS:
             raise FovealError(f"The key has been rotated {MAX_HANDOVERS} times, which is the limit.")
         chain = Chain(key.secret, old.first, (*old.handovers, self._key.hand_over(key.public)))
-        self.hub.database.set_note(NOTE, chain)
+        self._db.set_note(NOTE, chain)
         self._chain, self._key = chain, key
-        self.hub.database.scrub()
+        self._db.scrub()
         return key.public
 
     def is_ours(self, pinned: str | None) -> bool:

@@ -11,7 +11,7 @@ import click
 
 from ...device.cli.base import PATH, common_options, json_option, print_json
 from ...engine.errors import FovealError
-from .calling import hub_at, print_rows
+from .calling import caller_for, hub_at, print_rows
 
 if TYPE_CHECKING:
     from ..access.roles import Role
@@ -80,7 +80,6 @@ def setup(addresses: tuple[str, ...], port: int | None, prefix: str | None, **op
     from ..access.mosquitto import reload
     from ..access.site import FOLDER, changing
     from ..config import load_hub_config
-    from ..orders import Caller
 
     own = {"url": options["broker"], "ca": options["ca"]}
     settings = load_hub_config(options["config"], options["state"], broker=own)
@@ -89,7 +88,7 @@ def setup(addresses: tuple[str, ...], port: int | None, prefix: str | None, **op
     if options["ca"] and not settings.broker.url:
         raise click.UsageError("--ca is for a broker of your own. Give --broker URL with it.")
     given, folder = list(map(checked_address, addresses)), settings.folder
-    with Caller(settings) as call:
+    with caller_for(settings) as call:
         call("keys.public")  # which makes the store, and the key
     with changing(folder) as site:
         listening = site.port, site.addresses

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from ...device.cli.base import PATH, common_options, json_option, print_json
+from ...device.protocol.records import Record, checked_event, shapes_of
 from ...device.wording import face_words, shape_words, when
-from .calling import ALL, hub_at, most_option, print_rows
+from .calling import ALL, hub_at, most_option, pause, print_rows
 
 EVENTS_A_CALL = 1000
 
@@ -36,20 +37,17 @@ def cameras(remove: str | None, as_json: bool, **where: Any) -> None:
     """List the cameras, those that are offline or have a problem first."""
     with hub_at(**where) as call:
         if remove:
-            call("cameras.remove", camera=remove)
+            call("hub.remove_camera", camera=remove)
         print_rows(call("cameras.list", most=ALL), as_json, _camera_cells, "No camera has connected yet.")
-        if not call.running:
+        if call.local:
             click.echo("The hub is not running, so this is what it last knew.", err=True)
 
 
-def _event_cells(event: dict[str, Any]) -> dict[str, object]:
-    concepts = event.get("concepts")
-    what = event.get("name") or (", ".join(map(str, concepts)) if isinstance(concepts, list) else None)
-    return {
-        "time": when(event["time"]),
-        **{k: event[k] for k in ("camera", "type", "phase", "id")},
-        "what": what,
-    }
+def _event_cells(row: dict[str, Any]) -> dict[str, object]:
+    event, what = checked_event(row), row.get("name")
+    if event and event["type"] != "face":
+        what = event["concept"] if event["type"] == "concept" else shape_words(event)
+    return {"time": when(row["time"]), **{k: row[k] for k in ("camera", "type", "phase", "id")}, "what": what}
 
 
 @click.command(short_help="List the latest events.")
@@ -80,15 +78,15 @@ def snapshot(camera: str, out: Path | None, plain: bool, as_json: bool, **where:
     with hub_at(**where) as call:
         picture = call("pictures.ask", camera=camera)
         while not call("pictures.has_come", picture=picture):
-            call.pause()
+            pause(call)
         row, jpeg = call("pictures.get", picture=picture), call("pictures.jpeg", picture=picture)
     if out:
         out.write_bytes(jpeg if plain else _drawn(jpeg, row))
     if as_json:
         print_json(row)
         return
-    record = row["record"]
-    seen = [(shape["id"], shape_words(shape)) for shape in record["polygons"] + record["ellipses"]]
+    record: Record = row["record"]
+    seen = [(shape["id"], shape_words(shape)) for shape in shapes_of(record)]
     seen += [(face["id"], face_words(face)) for face in record["faces"]]
     click.echo(f"Picture {picture}" + (f", saved as {out}." if out else "."))
     print_rows(seen, False, lambda thing: {"id": thing[0], "what": thing[1]}, "Nothing was found in it.")

@@ -9,10 +9,10 @@ import click
 
 from ...device.cli.base import PATH, common_options, json_option, print_json
 from ...engine.errors import FovealError
-from .calling import ALL, hub_at, print_rows
+from .calling import ALL, hub_at, pause, print_rows
 
 if TYPE_CHECKING:
-    from ..orders import Caller
+    from ...device.system.control import Caller
 
 UPLOADS = 64  # in one order
 
@@ -71,12 +71,15 @@ def mark(concept: str, picture: str, shapes: tuple[str, ...], no: bool, clear: b
         _show(call("concepts.get", concept=concept, most=0), False)
 
 
-def _upload(call: "Caller", concept: str, paths: tuple[Path, ...], yes: bool, failed: list[Path]) -> None:
+def _upload(
+    call: "Caller[Any]", concept: str, paths: tuple[Path, ...], yes: bool, failed: list[Path]
+) -> None:
     from ...device.images import list_images, printable
     from ...device.images.batch import map_images
+    from ..teaching.concepts import parsed
     from ..teaching.pictures import upload_of
 
-    theory = call("concepts.theory")
+    theory = parsed(call("concepts.theory"))
     read = map_images(
         list_images(paths), lambda path, image: upload_of(image, printable(path.name), theory), failed
     )
@@ -108,7 +111,7 @@ def learn(
                 _upload(call, concept, paths, answer, failed)
         call("concepts.learn", concept=concept, seconds=seconds)
         while call("concepts.get", concept=concept, most=0)["state"] == "learning":
-            call.pause()
+            pause(call)
         result = call("concepts.get", concept=concept)
     if result["error"]:
         raise FovealError(result["error"])

@@ -1,12 +1,9 @@
 """`foveal-hub people` and `inbox`, and the commands that label."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import msgspec
 
 from ...device.cli.base import PATH, common_options, json_option, print_json
 from ...device.cli.enrol import enrol_command
@@ -16,9 +13,7 @@ from ..text import plain
 from .calling import ALL, hub_at, most_option, print_rows
 
 if TYPE_CHECKING:
-    from ...device.cli.enrol import Writer
-    from ...device.images.batch import FrontEnds
-    from ...device.store.camera_store import Enrol
+    from ...device.cli.enrol import Prepared
 
 
 def _place(sighting: dict[str, Any]) -> str:
@@ -107,23 +102,13 @@ def settle(
     click.echo(f"Saved as label {made}.")
 
 
-def _submit(config: Path | None, state: Path | None, **keys: Any) -> str:
-    with hub_at(config, state) as call:
-        return str(call("people.label", **keys))
-
-
-@contextmanager
-def _enrolling(config: Path | None, state: Path | None) -> "Iterator[Callable[[Enrol], list[str]]]":
-    with hub_at(config, state, may_be_new=True) as call:
-        yield lambda order: [call("people.enrol", **msgspec.structs.asdict(order))]
-
-
-def _on_hub(config: Path | None, state: Path | None, front_end: str | None) -> "tuple[FrontEnds, Writer]":
+def _on_hub(config: Path | None, state: Path | None, front_end: str | None) -> "Prepared":
     from ...device.images.batch import FrontEnds
     from ..config import load_hub_config
 
-    return FrontEnds(load_hub_config(config, state, front_end=front_end).front_end), _enrolling(config, state)
+    front_ends = FrontEnds(load_hub_config(config, state, front_end=front_end).front_end)
+    return front_ends, hub_at(config, state, may_be_new=True)
 
 
 enrol = enrol_command(_on_hub)
-label, rename, merge, undo, forget = label_commands(_submit)
+label, rename, merge, undo, forget = label_commands(hub_at)

@@ -13,7 +13,7 @@ from ...engine.errors import FovealError
 from .calling import ALL, hub_at, print_rows
 
 if TYPE_CHECKING:
-    from ..orders import Caller
+    from ...device.system.control import Caller
 
 POLL_SECONDS = 0.5
 
@@ -97,7 +97,7 @@ def _contents(theory: Path | None, rules: Path | None, settings: Path | None, mo
     return contents
 
 
-def _follow(call: "Caller", row: dict[str, Any], as_json: bool) -> None:
+def _follow(call: "Caller[Any]", row: dict[str, Any], as_json: bool) -> None:
     while row["state"] == "running":
         time.sleep(POLL_SECONDS)
         latest = call("rollouts.get", number=row["number"], most=0)

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING
 
 from ...device.faces.gallery_sync import GallerySync
 from ...device.labels.ledger import Effect
+from ...device.store.database import Database
+from ...device.store.labels import Labels
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, offered
-from .sightings import Grouped, visitor_like
+from ...engine.settings import FrontEndName
+from ..part import HubPart
+from .sightings import Grouped, SightingLog, visitor_like
 
 if TYPE_CHECKING:
     from ...engine.faces import FrontEnd, Recogniser
     from ...engine.markov import Reason
-    from ..hub import Hub
 
 HELD = 4000  # unlabelled sightings. Older ones keep the group that they had, and move with it.
 BATCH = 32
@@ -24,24 +27,31 @@ TEACHING_SECONDS = 0.04  # in one turn of the loop
 
 
 class Grouping(HubPart):
-    """Starts when the first sighting waits, so a hub for shapes alone loads no face models."""
+    """Starts when the first sighting waits, so neither a command nor a hub for shapes loads face models."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._sightings = hub.sightings
-        self._queue = dict.fromkeys(hub.sightings.latest_waiting(HELD) if hub.link else ())
+    def __init__(
+        self,
+        database: Database,
+        labels: Labels,
+        sightings: SightingLog,
+        front_end: FrontEndName | None,
+        running: bool,
+    ) -> None:
+        super().__init__(database)
+        self._labels, self._sightings = labels, sightings
+        self._front_end, self._running = front_end, running
+        self._queue = dict.fromkeys(sightings.latest_waiting(HELD) if running else ())
         self._held: dict[str, None] = {}  # oldest first
         self._answers: dict[str, Grouped] = {}
         self._unread: set[str] = set()
         self._loading: Future[FrontEnd] | None = None
         self._working: tuple[Recogniser, GallerySync] | None = None
-        hub.labels.followers.append(self._follow)
 
     def new_front_end(self) -> "FrontEnd":
         """Slow the first time: call it without the hub's lock."""
         from ...device.models import load_front_end
 
-        front_end = load_front_end(self.hub.config.front_end)
+        front_end = load_front_end(self._front_end)
         front_end.prepare()
         return front_end
 
@@ -54,9 +64,10 @@ class Grouping(HubPart):
     def busy(self) -> bool:
         return bool(self._working and self.behind())
 
-    def _follow(self, effect: Effect) -> None:
-        if self._working:  # a label may change any suggestion
-            self._unread.update(self._held, self._answers, effect.touched)
+    def on_labels(self, effect: Effect) -> None:
+        if self._working:
+            self._unread.update(self._held, self._answers, effect.touched)  # any suggestion may change
+            self._working[1].on_labels(effect)
 
     def _load(self, loading: "Future[FrontEnd]") -> None:
         try:
@@ -73,9 +84,9 @@ class Grouping(HubPart):
                 raise FovealError(f"Unknown faces cannot be grouped: {error}")
             from ...engine.faces import Recogniser
 
-            front_end, labels = self._loading.result(), self.hub.labels
+            front_end, labels = self._loading.result(), self._labels
             recogniser = Recogniser(front_end)
-            self._working = recogniser, GallerySync(self.hub.database, labels, recogniser, front_end.name)
+            self._working = recogniser, GallerySync(self._db, labels, recogniser, front_end.name)
             self._unread.update(face for face in labels.ledger.faces if not labels.roster.label(face).person)
 
     def step(self) -> None:
@@ -85,7 +96,7 @@ class Grouping(HubPart):
         fresh.clear()
         gone.clear()
         if self._working is None:
-            if self._queue:
+            if self._queue and self._running:
                 self._start()
         elif self.busy:
             self._work(*self._working)
@@ -108,7 +119,7 @@ class Grouping(HubPart):
     def _record(self, recogniser: "Recogniser") -> None:
         changed = {}
         for face in self._unread:
-            label = self.hub.labels.roster.label(face)
+            label = self._labels.roster.label(face)
             if face not in recogniser or label.person:
                 continue
             answer = recogniser.face(face)
@@ -127,7 +138,7 @@ class Grouping(HubPart):
         for face in faces:
             self._queue.pop(face, None)
             self._held.pop(face, None)
-            if face not in self.hub.labels.ledger.faces:
+            if face not in self._labels.ledger.faces:
                 self._answers.pop(face, None)
                 if self._working:
                     self._working[1].drop([face])

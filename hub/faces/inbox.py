@@ -8,8 +8,13 @@ import msgspec
 
 from ...device.labels.operations import MAX_FACES
 from ...device.labels.requests import request_of
+from ...device.store.database import Database
+from ...device.store.labels import Labels
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, NotFoundError, Row, Rows, offered, window
+from ..fleet.cameras import Cameras
+from ..part import HubPart, NotFoundError, Row, Rows, window
+from .sightings import SightingLog
 
 SHOWN_FACES = 12
 COLUMNS = "id, size, last, cameras, suggestion"
@@ -18,18 +23,22 @@ COLUMNS = "id, size, last, cameras, suggestion"
 class Inbox(HubPart):
     """A label settles its whole group, so groups rank by size, then by how many cameras saw them."""
 
+    def __init__(self, database: Database, labels: Labels, cameras: Cameras, sightings: SightingLog) -> None:
+        super().__init__(database)
+        self._labels, self._cameras, self._sightings = labels, cameras, sightings
+
     @offered
     def count(self) -> int:
-        return int(self.hub.database.value("SELECT count(*) FROM visitors"))
+        return int(self._db.value("SELECT count(*) FROM visitors"))
 
     @offered
     def groups(self, start: int = 0, most: int = 20) -> Rows:
         query = f"SELECT {COLUMNS} FROM visitors ORDER BY size DESC, spread DESC, last DESC LIMIT ? OFFSET ?"
-        return [self._row(*row) for row in self.hub.database.rows(query, window(start, most))]
+        return [self._row(*row) for row in self._db.rows(query, window(start, most))]
 
     @offered
     def group(self, group: str) -> Row:
-        for row in self.hub.database.rows(f"SELECT {COLUMNS} FROM visitors WHERE id = ?", (group,)):
+        for row in self._db.rows(f"SELECT {COLUMNS} FROM visitors WHERE id = ?", (group,)):
             return self._row(*row)
         raise NotFoundError(f"No group {group[:80]!r} is waiting. It may have been labelled or have expired.")
 
@@ -40,9 +49,9 @@ class Inbox(HubPart):
             "size": size,
             "cameras": msgspec.json.decode(cameras),
             "last": last,
-            "suggestion": self.hub.labels.roster.name_of(suggestion),
+            "suggestion": self._labels.roster.name_of(suggestion),
             "faces": [face for _, face in faces],
-            "in_view": any(self.hub.sightings.in_view(*seen) for seen in faces),
+            "in_view": any(self._cameras.in_view(*seen) for seen in faces),
         }
 
     def _faces(self, group: str) -> list[tuple[str, str]]:
@@ -50,7 +59,7 @@ class Inbox(HubPart):
         query = """SELECT camera, id FROM sightings WHERE visitor = ? AND state = 'waiting'
             ORDER BY time DESC LIMIT ?"""
         by_camera: dict[str, list[tuple[str, str]]] = {}
-        for camera, face in self.hub.database.rows(query, (group, 3 * SHOWN_FACES)):
+        for camera, face in self._db.rows(query, (group, 3 * SHOWN_FACES)):
             by_camera.setdefault(camera, []).append((camera, face))
         return list(filter(None, chain(*zip_longest(*by_camera.values()))))[:SHOWN_FACES]
 
@@ -75,7 +84,7 @@ class Inbox(HubPart):
         if not chosen:
             raise FovealError("Every face was left out, so there is nothing to label.")
         # The group may have joined another since it was shown.
-        visitor = self.hub.database.value("SELECT visitor FROM sightings WHERE id = ?", (chosen[0],))
-        label = self.hub.labels.submit(request_of({"op": op, "id": chosen, "name": name}))
-        self.hub.sightings.settle(visitor or group, None if op == "not" else label, strays)
+        visitor = self._db.value("SELECT visitor FROM sightings WHERE id = ?", (chosen[0],))
+        label = self._labels.submit(request_of(op=op, id=chosen, name=name))
+        self._sightings.settle(visitor or group, None if op == "not" else label, strays)
         return label

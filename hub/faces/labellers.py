@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -10,12 +9,11 @@ from ...device.ids import HUB
 from ...device.mqtt.connection import Message
 from ...device.protocol.messages import MAX_LABEL_BYTES, RETAINED_LABEL, Reply, decode_label, refusal
 from ...device.protocol.topics import LABEL, REPLY, topic
-from ...device.store.database import DamagedStoreError
+from ...device.store.database import DamagedStoreError, Database
+from ...device.store.labels import Labels
 from ...engine.errors import FovealError
+from ..bus import MessageBus
 from ..part import HubPart
-
-if TYPE_CHECKING:
-    from ..hub import Hub
 
 CROP_SECONDS = 3  # a client may hear of a sighting, and label it, before its crop has reached the hub
 MAX_WAITING = 256
@@ -24,10 +22,11 @@ MAX_WAITING = 256
 class Labellers(HubPart):
     """Messages are carried out in the order of their arrival."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
+    def __init__(self, database: Database, labels: Labels, bus: MessageBus) -> None:
+        super().__init__(database)
+        self._labels, self._bus = labels, bus
         self._waiting: deque[tuple[float, Message]] = deque()
-        hub.subscribe(topic(HUB, LABEL), self._on_label)
+        bus.subscribe(topic(HUB, LABEL), self._on_label)
 
     def _on_label(self, message: Message) -> None:
         if message.retained:
@@ -43,17 +42,16 @@ class Labellers(HubPart):
             if reply is None:
                 return
             self._waiting.popleft()
-            self.hub.publish(topic(HUB, REPLY), msgspec.json.encode(reply))
+            self._bus.publish(topic(HUB, REPLY), msgspec.json.encode(reply))
 
     def _reply(self, message: Message, patient: bool) -> Reply | None:
-        labels = self.hub.labels
         try:
             request = decode_label(message.payload)
-            if patient and not all(face in labels.faces for face in request.faces):
+            if patient and not all(face in self._labels.faces for face in request.faces):
                 return None
-            return Reply(request.request, True, labels.submit(request, message.repeated))
+            return Reply(request.request, True, self._labels.submit(request, message.repeated))
         except DamagedStoreError:
             raise
         except FovealError as error:
-            self.hub.refuse(message, error)
+            self._bus.refuse(message, error)
             return refusal(message.payload, error)

@@ -1,4 +1,4 @@
-"""The people who are known: their faces, where each was last seen and why, and labelling them."""
+"""The people who are known: their faces, where each was last seen and why."""
 
 import threading
 from typing import TYPE_CHECKING, Any
@@ -6,57 +6,32 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from ...device.labels.names import name_key, tidy_name
-from ...device.labels.requests import request_of
 from ...device.labels.roster import Person
 from ...device.protocol.sync import MAX_REASONS, SentReasons
-from ...device.store.camera_store import Enrol, enrol
+from ...device.store.database import Database
+from ...device.store.labelling import Labelling
+from ...device.store.labels import Labels
+from ...device.system.control import offered
 from ...device.wording import reason_lines
 from ...engine.errors import FovealError
-from ...engine.faces.values import Keepsake
-from ..part import HubPart, NotFoundError, Row, Rows, offered, page_of, window
+from ..fleet.cameras import Cameras
+from ..part import HubPart, NotFoundError, Row, Rows, page_of, window
+from .grouping import Grouping
 
 if TYPE_CHECKING:
     from ...engine.faces import FrontEnd
-    from ..hub import Hub
 
 RECENT_SIGHTINGS = 200  # looked through for the people seen lately
 
 Lines = list[str]
-Keepsakes = list[Keepsake]
-Faces = str | list[str]
 
 
 class People(HubPart):
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db, self._labels = hub.database, hub.labels
+    def __init__(self, database: Database, labels: Labels, cameras: Cameras, grouping: Grouping) -> None:
+        super().__init__(database)
+        self._labels, self._cameras, self._grouping = labels, cameras, grouping
         self._enrolling = threading.Lock()
         self._front_end: FrontEnd | None = None
-
-    @offered
-    def label(
-        self,
-        op: str = "name",
-        id: Faces | None = None,  # noqa: A002 (the key of a label message)
-        name: str | None = None,
-        to: str | None = None,
-        label: str | None = None,
-        request: str | int | None = None,
-    ) -> str:
-        """Takes the keys of a label message. Returns the label's id once it is on disk."""
-        keys: dict[str, object] = {
-            "op": op,
-            "id": id,
-            "name": name,
-            "to": to,
-            "label": label,
-            "request": request,
-        }
-        return self._labels.submit(request_of(keys))
-
-    @offered
-    def enrol(self, name: str, photos: Keepsakes, front_end: str) -> str:
-        return enrol(self._labels, self._db, Enrol(tidy_name(name), photos, front_end))
 
     def enrol_photo(
         self, name: str, data: bytes, filename: str, box: tuple[int, int, int, int] | None = None
@@ -67,9 +42,9 @@ class People(HubPart):
 
         name = tidy_name(name)
         with self._enrolling:
-            self._front_end = self._front_end or self.hub.grouping.new_front_end()
+            self._front_end = self._front_end or self._grouping.new_front_end()
             photo = keepsake_of(self._front_end, decode_image(data, filename), box)
-        return self.enrol(name, [photo], self._front_end.name)
+        return Labelling(self._db, self._labels).enrol(name, [photo], self._front_end.name)[0]
 
     @offered
     def crop(self, face: str) -> bytes:
@@ -142,7 +117,7 @@ class People(HubPart):
                 "zones": msgspec.json.decode(zones or b"[]"),
                 "confidence": confidence,
                 "labelled": face in person.faces,
-                "in_view": self.hub.sightings.in_view(camera, face),
+                "in_view": self._cameras.in_view(camera, face),
             }
             for face, camera, moment, zones, confidence in rows
         ]
@@ -157,7 +132,7 @@ class People(HubPart):
             person = roster.person(taken_for or suggestion)
             if person is None:
                 return "It is like nobody who is known.", ()
-            ours = self.hub.grouping.why(sighting, person.aliases)[:MAX_REASONS]
+            ours = self._grouping.why(sighting, person.aliases)[:MAX_REASONS]
             if taken_for is None:
                 return f"It has no name yet, and may be {person.name}.", ours
             if taken_for != reported:

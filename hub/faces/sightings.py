@@ -4,22 +4,20 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from ...device.labels.ledger import Effect
 from ...device.labels.operations import Name, Undo
 from ...device.protocol.sync import Crop, Sightings
-from ...device.store.database import listed
-from ..fleet.events import EXPIRY_SECONDS, Event
+from ...device.store.database import Database, listed
+from ...device.store.labels import Labels
+from ..fleet.cameras import Cameras
+from ..fleet.events import EXPIRY_SECONDS, EventLog, FaceEvents
 from ..part import HubPart
 
-if TYPE_CHECKING:
-    from ..hub import Hub
-
 FRESH_SECONDS = 60  # an older event does not say that anybody is in view now
-MAX_IN_VIEW = 64  # at one camera
 SHOWN_CAMERAS = 8  # of one group
 LIKE = "like-"
 
@@ -73,23 +71,25 @@ def visitor_like(person: str) -> str:
 class SightingLog(HubPart):
     """A sighting's row lasts as long as its crop."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db, self._labels = hub.database, hub.labels
-        self._db.define(SCHEMA)
+    def __init__(
+        self,
+        database: Database,
+        labels: Labels,
+        cameras: Cameras,
+        events: EventLog,
+        keep_days: float,
+        most: int,
+    ) -> None:
+        super().__init__(database)
+        self._labels, self._cameras, self._events = labels, cameras, events
+        self._limits = keep_days, most
+        database.define(SCHEMA)
         self._expired_at = float("-inf")
-        self.fresh: list[str] = []  # those to be grouped, for whoever does that to take
+        self.fresh: list[str] = []  # those to be grouped, for `Grouping` to take
         self.gone: list[str] = []
-        self._in_view: dict[str, dict[str, None]] = {}
-        hub.cameras.restarters.append(self._on_restart)
-        hub.labels.witnesses.append(self._witness)
-        hub.labels.erasers.append(self._erase)
-        hub.labels.mirrors.append(self._mirror)
-        hub.cameras.leavers.append(self._on_removal)
 
-    def _on_removal(self, camera: str) -> None:
+    def drop_camera(self, camera: str) -> None:
         self._db.rows("DELETE FROM senders WHERE camera = ?", (camera,))
-        self._in_view.pop(camera, None)
 
     def last_from(self, camera: str) -> int:
         return int(self._db.value("SELECT number FROM senders WHERE camera = ?", (camera,)) or 0)
@@ -114,8 +114,8 @@ class SightingLog(HubPart):
             self._db.rows("REPLACE INTO senders VALUES (?, ?)", (camera, sightings.upto))
         return kept
 
-    def follow(self, events: Iterable[tuple[str, Event, float]]) -> None:
-        """Takes in face events, each with its camera and time. Their groups are summed up once for all."""
+    def follow(self, events: FaceEvents) -> None:
+        """Their groups are summed up once for all."""
         update = """UPDATE sightings SET time = max(time, ?1), reported = ?2, confidence = ?3, zones = ?4
             WHERE id = ?5 AND camera = ?6 RETURNING 1"""
         changed = []
@@ -125,23 +125,9 @@ class SightingLog(HubPart):
             zones = msgspec.json.encode(event.zones)
             if self._db.rows(update, (seen, event.person, event.confidence, zones, event.id, camera)):
                 changed.append(event.id)
-                self._note_view(camera, event.id, seen > time.time() - FRESH_SECONDS and event.phase != "end")
+                in_view = seen > time.time() - FRESH_SECONDS and event.phase != "end"
+                self._cameras.note_view(camera, event.id, in_view)
         self._resolve(dict.fromkeys(changed))
-
-    def _note_view(self, camera: str, face: str, in_view: bool) -> None:
-        faces = self._in_view.setdefault(camera, {})
-        faces.pop(face, None)
-        if in_view:
-            faces[face] = None
-        if len(faces) > MAX_IN_VIEW:
-            del faces[next(iter(faces))]
-
-    def in_view(self, camera: str, face: str) -> bool:
-        return face in self._in_view.get(camera, ()) and self.hub.cameras.is_online(camera)
-
-    def _on_restart(self, camera: str) -> None:
-        """A camera that was killed never ends its sightings."""
-        self._in_view.pop(camera, None)
 
     def _resolve(self, faces: Iterable[str]) -> None:
         query = "SELECT reported, settled, visitor, state FROM sightings WHERE id = ?"
@@ -155,7 +141,7 @@ class SightingLog(HubPart):
                 self._labels.faces.take_for(face, person)
                 if (was, state) != ("done", "done"):
                     visitors.add(visitor)
-                if state == "waiting" and self.hub.link:
+                if state == "waiting":
                     self.fresh.append(face)
         self._sum_up(visitors)
 
@@ -229,7 +215,7 @@ class SightingLog(HubPart):
                 )
                 self._resolve(face for (face,) in self._db.rows(settling, (label, visitor)))
 
-    def _mirror(self, effect: Effect) -> None:
+    def mirror_labels(self, effect: Effect) -> None:
         faces = set(effect.touched)
         undone = [
             self._labels.ledger.operations.get(op.target) for op in effect.added if isinstance(op, Undo)
@@ -241,14 +227,14 @@ class SightingLog(HubPart):
             faces.update(face for (face,) in rows)
         self._resolve(faces)
 
-    def _witness(self, people: set[str]) -> set[str]:
+    def taken_for(self, people: set[str]) -> set[str]:
         among, values = listed(people)
         alike = listed(map(visitor_like, people))[1]
         query = f"""SELECT id FROM sightings WHERE person IN {among} AND reported IS NULL
             UNION SELECT id FROM sightings WHERE visitor IN {among} AND state = 'waiting'"""
         return {face for (face,) in self._db.rows(query, values + alike)}
 
-    def _erase(self, ids: set[str]) -> None:
+    def erase(self, ids: set[str]) -> None:
         among, values = listed(ids)
         self._delete(ids)
         with self._changing() as visitors:
@@ -264,13 +250,12 @@ class SightingLog(HubPart):
         with self._changing() as visitors:
             rows = self._db.rows(f"DELETE FROM sightings WHERE id IN {among} RETURNING id, visitor", values)
             visitors.update(visitor for _, visitor in rows)
-        if self.hub.link:
-            self.gone += [face for face, _ in rows]
+        self.gone += [face for face, _ in rows]
 
     def step(self) -> None:
         if time.monotonic() - self._expired_at > EXPIRY_SECONDS:
             self._expired_at = time.monotonic()
-            self._labels.faces.expire(self.hub.config.keep_days, self.hub.config.max_sightings, self._delete)
+            self._labels.faces.expire(*self._limits, self._delete, self._events.shift)
 
     def latest_waiting(self, most: int) -> list[str]:
         """Oldest first."""

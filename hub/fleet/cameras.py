@@ -1,9 +1,7 @@
 """Which cameras there are, and how each is."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -12,13 +10,14 @@ from ...device.mqtt.connection import Message
 from ...device.protocol.messages import Health
 from ...device.protocol.sync import decode_versioned
 from ...device.protocol.topics import HEALTH, OFFLINE, ONLINE, STATUS, topic
+from ...device.store.database import Database
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, NotFoundError, Row, Rows, offered, page_of
-
-if TYPE_CHECKING:
-    from ..hub import Hub
+from ..bus import MessageBus
+from ..part import HubPart, NotFoundError, Row, Rows, page_of
 
 MAX_CAMERAS = 10_000
+MAX_IN_VIEW = 64  # at one camera
 MAX_HEALTH_BYTES = 32_768
 SILENT_SECONDS = 100  # three health reports missed: the broker may have lost the camera's will
 SAVING_SECONDS = 600  # health is retained by the broker, so the copy on disk may lag
@@ -38,6 +37,7 @@ class Presence:
     sign: float = 0
     online: bool = False
     refusal: str | None = None
+    in_view: dict[str, None] = field(default_factory=dict)  # sightings, oldest first
 
     @property
     def problems(self) -> Names:
@@ -54,23 +54,23 @@ def sender_of(message: Message) -> str:
 
 
 class Cameras(HubPart):
-    """`followers` hear a camera's id when its status or health arrives, `restarters` when it starts again."""
+    """`came_online` gathers ids for `Dispatch` to take. `Exchange` says which are `labels_current`."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        hub.database.define(SCHEMA)
-        self.followers: list[Callable[[str], None]] = []
-        self.restarters: list[Callable[[str], None]] = []
-        self.leavers: list[Callable[[str], None]] = []  # run in the transaction that removes a camera
+    def __init__(self, database: Database, bus: MessageBus) -> None:
+        super().__init__(database)
+        self._bus = bus
+        database.define(SCHEMA)
         self._known = {
             camera: Presence(heard, health and msgspec.json.decode(health, type=Health))
-            for camera, heard, health in hub.database.rows("SELECT id, heard, health FROM cameras")
+            for camera, heard, health in database.rows("SELECT id, heard, health FROM cameras")
         }
         self._order: tuple[Names, int, int] | None = None  # troubled first, how many are, how many online
         self._swept = self._saved = time.monotonic()
         self._unsaved = False
-        hub.subscribe(topic("+", STATUS), self._on_status)
-        hub.subscribe(topic("+", HEALTH), self._on_health)
+        self.came_online: set[str] = set()
+        self.labels_current: set[str] = set()
+        bus.subscribe(topic("+", STATUS), self._on_status)
+        bus.subscribe(topic("+", HEALTH), self._on_health)
 
     def _presence(self, camera: str) -> Presence:
         if camera not in self._known:
@@ -87,16 +87,24 @@ class Cameras(HubPart):
             presence.heard = time.time()
         if presence.online != online:
             presence.online, self._order = online, None
-            self._tell(camera)
+            if online:
+                self.came_online.add(camera)
 
     def note_refusal(self, camera: str, refusal: str | None) -> None:
         """Shows the operator why a known camera's reports are not being taken."""
         if (presence := self._known.get(camera)) and presence.refusal != refusal:
             presence.refusal, self._order = refusal, None
 
-    def _tell(self, camera: str) -> None:
-        for follow in self.followers:
-            follow(camera)
+    def note_view(self, camera: str, face: str, in_view: bool) -> None:
+        faces = self._presence(camera).in_view
+        faces.pop(face, None)
+        if in_view:
+            faces[face] = None
+        if len(faces) > MAX_IN_VIEW:
+            del faces[next(iter(faces))]
+
+    def in_view(self, camera: str, face: str) -> bool:
+        return self.is_online(camera) and face in self._known[camera].in_view
 
     def _on_status(self, message: Message) -> None:
         if message.payload and message.topic != topic(HUB, STATUS):
@@ -112,12 +120,10 @@ class Cameras(HubPart):
         if not presence.health or presence.health.problems != health.problems:
             self._order = None
         if presence.health and presence.health.instance != health.instance:
-            for restarted in self.restarters:
-                restarted(camera)
+            presence.in_view.clear()  # a camera that was killed never ends its sightings
         presence.health = health
         if not message.retained:
             self.heard(camera)
-        self._tell(camera)
 
     def step(self) -> None:
         now = time.monotonic()
@@ -132,11 +138,11 @@ class Cameras(HubPart):
 
     def save(self) -> None:
         rows = [(c, p.heard, p.health and msgspec.json.encode(p.health)) for c, p in self._known.items()]
-        self.hub.database.each("REPLACE INTO cameras VALUES (?, ?, ?)", rows)
+        self._db.each("REPLACE INTO cameras VALUES (?, ?, ?)", rows)
         self._saved, self._unsaved = time.monotonic(), False
 
     def close(self) -> None:
-        if self.hub.link:
+        if self._bus.link:
             self.save()
 
     def _ordered(self) -> tuple[Names, int, int]:
@@ -170,7 +176,7 @@ class Cameras(HubPart):
             "heard": presence.heard,
             **{key: getattr(presence.health, key, None) for key in SHOWN},
             "problems": presence.problems,
-            "labels_current": self.hub.exchange.is_current(camera),
+            "labels_current": camera in self.labels_current,
         }
 
     @offered
@@ -178,23 +184,16 @@ class Cameras(HubPart):
         """Says `offline` for a camera whose credentials were revoked, since the broker drops its will."""
         if camera in self._known:
             self.heard(camera, online=False)
-            self.hub.publish(topic(camera, STATUS), OFFLINE, retain=True)
+            self._bus.publish(topic(camera, STATUS), OFFLINE, retain=True)
 
-    @offered
-    def remove(self, camera: str) -> None:
-        """Takes a camera that has gone for good off the list. Its labels stay."""
-        if self.get(camera)["online"]:
-            raise FovealError(f"{camera} is online. Stop it or revoke it first.")
-        if not (self.hub.link and self.hub.link.connection):
-            raise FovealError("The hub must be running and connected, to clear the camera from the broker.")
-        with self.hub.database.transaction():
-            self.hub.database.rows("DELETE FROM cameras WHERE id = ?", (camera,))
-            for leave in self.leavers:
-                leave(camera)
+    def drop_camera(self, camera: str) -> None:
+        self._db.rows("DELETE FROM cameras WHERE id = ?", (camera,))
         del self._known[camera]
+        self.came_online.discard(camera)
+        self.labels_current.discard(camera)
         self._order = None
         for leaf in (STATUS, HEALTH):
-            self.hub.publish(topic(camera, leaf), b"", retain=True)
+            self._bus.publish(topic(camera, leaf), b"", retain=True)
 
     @offered
     def list(self, start: int = 0, most: int = 100, search: str = "") -> Rows:

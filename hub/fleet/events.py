@@ -3,21 +3,21 @@
 import time
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 
 from ...device.labels.operations import Id
+from ...device.protocol.records import EVENT_TYPES, Confidence
 from ...device.protocol.sync import EventBody, Events, Seconds
-from ...device.store.database import listed
+from ...device.store.database import Database, listed
 from ...device.store.faces import DAY
+from ...device.store.labels import Labels
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, Row, Rows, offered, window
+from ..part import HubPart, Row, Rows, window
+from .cameras import Cameras
 
-if TYPE_CHECKING:
-    from ..hub import Hub
-
-TYPES = ("face", "polygon", "ellipse", "concept")  # a later camera may send others
 EXPIRY_SECONDS = 60
 SKEW_SECONDS = 60  # a camera whose clock is further out than this has its events' times corrected
 RUNS = 32  # of one camera, whose repeats are recognised
@@ -49,11 +49,9 @@ CREATE TABLE IF NOT EXISTS runs (
 )
 """
 
-Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
-
-class Event(msgspec.Struct, frozen=True):
-    """The keys that the hub reads. It keeps the others too."""
+class IndexedKeys(msgspec.Struct, frozen=True):
+    """Of an `Event`. The hub keeps the other keys unread, and takes types that it does not know."""
 
     type: Id
     phase: Id
@@ -65,7 +63,8 @@ class Event(msgspec.Struct, frozen=True):
     present: bool = True
 
 
-Checked = list[tuple[int, Event, bytes]]
+Checked = list[tuple[int, IndexedKeys, bytes]]
+FaceEvents = list[tuple[str, IndexedKeys, float]]  # each with its camera and time
 
 
 def checked(events: Events | None) -> Checked:
@@ -74,7 +73,7 @@ def checked(events: Events | None) -> Checked:
     if any(earlier[0] >= later[0] for earlier, later in pairwise(items)):
         raise FovealError("The events are not in the order of their seq.")
     try:
-        return [(seq, msgspec.convert(body, Event), _nameless(body)) for seq, body in items]
+        return [(seq, msgspec.convert(body, IndexedKeys), _nameless(body)) for seq, body in items]
     except msgspec.ValidationError as error:
         raise FovealError(f"An event is not valid: {str(error)[:200]}.") from None
 
@@ -87,21 +86,21 @@ def _nameless(body: EventBody) -> bytes:
 
 
 class EventLog(HubPart):
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db, self._faces = hub.database, hub.labels.faces
-        self._db.define(SCHEMA)
-        hub.labels.erasers.append(self._erase)
-        self._faces.shifters.append(self._shift)
-        hub.cameras.leavers.append(self._on_removal)
+    def __init__(
+        self, database: Database, labels: Labels, cameras: Cameras, keep_days: float, most: int
+    ) -> None:
+        super().__init__(database)
+        self._labels, self._cameras = labels, cameras
+        self._faces, self._keep_days, self._most = labels.faces, keep_days, most
+        database.define(SCHEMA)
         self._expired_at = float("-inf")
 
-    def _on_removal(self, camera: str) -> None:
+    def drop_camera(self, camera: str) -> None:
         self._db.rows("DELETE FROM runs WHERE camera = ?", (camera,))
 
-    def store(self, batches: Iterable[tuple[str, Events, Checked]]) -> None:
-        """Takes cameras' events, in a transaction. Those stored before, or of the forgotten, are left out."""
-        now, stamp, erased = time.time(), self._faces.now(), self.hub.labels.ledger.erased
+    def store(self, batches: Iterable[tuple[str, Events, Checked]]) -> FaceEvents:
+        """For a transaction. Leaves out those stored before, or of the forgotten. Returns those of faces."""
+        now, stamp, erased = time.time(), self._faces.now(), self._labels.ledger.erased
         rows, of_faces = [], []
         for camera, events, items in batches:
             last = self._advance(camera, events.run, items[-1][0])
@@ -112,8 +111,8 @@ class EventLog(HubPart):
                     rows.append((stamp, camera, seq, moment, event.type, event.id, event.person, body))
                     if event.type == "face":
                         of_faces.append((camera, event, moment))
-        self.hub.sightings.follow(of_faces)
         self._db.each("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        return of_faces
 
     def _advance(self, camera: str, run: str, seq: int) -> int:
         """Notes how far a run has come, and returns how far it had."""
@@ -125,24 +124,22 @@ class EventLog(HubPart):
         self._db.rows(f"DELETE FROM runs WHERE rowid IN ({oldest})", (camera, RUNS))
         return 0
 
-    def _erase(self, ids: set[str]) -> None:
+    def erase(self, ids: set[str]) -> None:
         among, values = listed(ids)
         self._db.rows(f"DELETE FROM events WHERE person IN {among}", values)
         by_face = f"INDEXED BY face_events_by_subject WHERE type = 'face' AND subject IN {among}"
         self._db.rows(f"DELETE FROM events {by_face}", values)
 
-    def _shift(self, seconds: float, after: float) -> None:
+    def shift(self, seconds: float, after: float) -> None:
         self._db.rows("UPDATE events SET stamp = stamp + ? WHERE stamp > ?", (seconds, after))
 
     def step(self) -> None:
         if time.monotonic() - self._expired_at < EXPIRY_SECONDS:
             return
-        self._expired_at, config = time.monotonic(), self.hub.config
+        self._expired_at = time.monotonic()
         young = "SELECT number FROM events WHERE stamp >= ? ORDER BY number LIMIT 1"
-        first = self._db.value(young, (self._faces.now() - config.keep_days * DAY,)) or self.count() + 1
-        self._db.rows(
-            "DELETE FROM events WHERE number < ?", (max(first, self.count() + 1 - config.max_events),)
-        )
+        first = self._db.value(young, (self._faces.now() - self._keep_days * DAY,)) or self.count() + 1
+        self._db.rows("DELETE FROM events WHERE number < ?", (max(first, self.count() + 1 - self._most),))
 
     @offered
     def count(self) -> int:
@@ -158,7 +155,7 @@ class EventLog(HubPart):
             "time": moment,
         }
         if row["type"] == "face":
-            row.update(name=self.hub.labels.roster.name_of(row.get("person")), crop=row["id"] in self._faces)
+            row.update(name=self._labels.roster.name_of(row.get("person")), crop=row["id"] in self._faces)
         return row
 
     @offered
@@ -186,10 +183,10 @@ class EventLog(HubPart):
         if camera is not None and not self._db.value(
             "SELECT 1 FROM events WHERE camera = ? LIMIT 1", (camera,)
         ):
-            self.hub.cameras.get(camera)
-        if kind not in (None, *TYPES) and not self._db.value(
+            self._cameras.get(camera)
+        if kind not in (None, *EVENT_TYPES) and not self._db.value(
             "SELECT 1 FROM events WHERE type = ? LIMIT 1", (kind,)
         ):
             raise FovealError(
-                f"There are no events of type {str(kind)[:80]!r}. The types are {', '.join(TYPES)}."
+                f"There are no events of type {str(kind)[:80]!r}. The types are {', '.join(EVENT_TYPES)}."
             )

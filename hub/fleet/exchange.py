@@ -1,11 +1,9 @@
 """The hub's side of sync: answers cameras' reports, and spreads the news of each label."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from ...device.labels.ledger import Effect
 from ...device.labels.operations import faces_in
 from ...device.mqtt.connection import Message
 from ...device.protocol.messages import PROTOCOL_VERSION
@@ -23,15 +21,16 @@ from ...device.protocol.sync import (
     to_camera,
 )
 from ...device.protocol.topics import topic
-from ...device.store.database import StoreError
+from ...device.store.database import Database, StoreError
+from ...device.store.labels import Labels
 from ...device.sync.replica import MessageBudget, Replica
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, offered
-from .cameras import sender_of
-from .events import Checked, checked
-
-if TYPE_CHECKING:
-    from ..hub import Hub
+from ..bus import MessageBus
+from ..faces.sightings import SightingLog
+from ..part import HubPart
+from .cameras import Cameras, sender_of
+from .events import Checked, EventLog, checked
 
 MAX_LEAP = 2**32  # of the logical clock, so that no camera can use it up
 SLIGHT_EVENTS = 20  # a report with more may be part of a backlog, whose next part waits for the answer
@@ -52,35 +51,37 @@ class _Received:
 class Exchange(HubPart):
     """Reports that arrive together are stored in one transaction, and answered after it."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._labels = hub.labels
-        self._replica = Replica(hub.database, hub.labels)
+    def __init__(
+        self,
+        database: Database,
+        labels: Labels,
+        bus: MessageBus,
+        cameras: Cameras,
+        events: EventLog,
+        sightings: SightingLog,
+    ) -> None:
+        super().__init__(database)
+        self._labels, self._bus, self._cameras, self._events = labels, bus, cameras, events
+        self._sightings = sightings
+        self._replica = Replica(database, labels)
         self._received: dict[str, _Received] = {}
-        self._reached: dict[str, Position] = {}  # how far each camera last said that it had read
         self._held: dict[str, tuple[Position, int]] = {}  # how far the store has its labels and sightings
         self._head = self._announced = self._replica.head()
         self._arrived: list[str] | None = None  # while reports are being taken: crops that were missing
-        hub.labels.followers.append(self._follow)
-        hub.cameras.leavers.append(self._on_removal)
-        hub.subscribe(topic("+", SYNC), self._on_report)
+        bus.subscribe(topic("+", SYNC), self._on_report)
 
     @property
     def gathering(self) -> bool:
         """Whether reports wait for `step`, and all are so slight that more should share their commit."""
         return bool(self._received) and all(received.slight for received in self._received.values())
 
-    def is_current(self, camera: str) -> bool:
-        """Whether the camera has confirmed every label, which it may do a minute after it has them."""
-        return self._reached.get(camera) == self._head
-
     @offered
     def refused(self) -> int:
         """How many messages of any kind the hub has refused since it started."""
-        return self.hub.refused
+        return self._bus.refused
 
-    def send(self, camera: str, message: FromHub) -> bool:
-        return self.hub.publish(to_camera(camera), msgspec.json.encode(message), qos=0)
+    def _send(self, camera: str, message: FromHub) -> None:
+        self._bus.publish(to_camera(camera), msgspec.json.encode(message), qos=0)
 
     def _on_report(self, message: Message) -> None:
         camera = sender_of(message)
@@ -92,13 +93,13 @@ class Exchange(HubPart):
             if any(operation.clock > self._labels.ledger.next_clock() + MAX_LEAP for operation in operations):
                 raise FovealError("A label's clock is too far ahead.")
             received = _Received(camera, report, checked(report.events))
-            self.hub.cameras.heard(camera)
+            self._cameras.heard(camera)
         except FovealError as error:
-            self.hub.cameras.note_refusal(camera, f"The hub refused its last report. {error}")
-            self.send(camera, refusal_of(message.payload, error))
+            self._cameras.note_refusal(camera, f"The hub refused its last report. {error}")
+            self._send(camera, refusal_of(message.payload, error))
             raise
         if not report.greeting:
-            self.hub.cameras.note_refusal(camera, None)
+            self._cameras.note_refusal(camera, None)
         self._received[camera] = received
 
     def step(self) -> None:
@@ -113,13 +114,13 @@ class Exchange(HubPart):
         except StoreError:
             for received in batch:
                 refusal = Refusal(PROTOCOL_VERSION, received.report.id, "Its disk is failing or full.")
-                self.send(received.camera, refusal)
+                self._send(received.camera, refusal)
             raise
         finally:
             arrived, self._arrived = self._arrived, None
             self._announce(arrived)
         for received in batch:
-            self.send(received.camera, self._answer(received))
+            self._send(received.camera, self._answer(received))
 
     def _checked(self, position: Position) -> Position:
         return position if position == self._head else self._replica.checked(position)
@@ -137,23 +138,24 @@ class Exchange(HubPart):
 
     def _take_the_rest(self, batch: list[_Received]) -> None:
         events = []
-        with self.hub.database.transaction():
+        with self._db.transaction():
             for received in batch:
                 camera, report = received.camera, received.report
                 if report.labels:
                     self._replica.advance(camera, report.labels)
                 if report.sightings:
-                    for crop in self.hub.sightings.store(camera, report.sightings):
+                    for crop in self._sightings.store(camera, report.sightings):
                         self._replica.keep_memo(crop)
                 if report.events:
                     events.append((camera, report.events, received.events))
-            self.hub.events.store(events)
+            self._sightings.follow(self._events.store(events))
 
     def _answer(self, received: _Received) -> Answer:
         camera, report, budget = received.camera, received.report, MessageBudget()
-        self._reached[camera] = have = self._checked(report.have)
+        have, current = self._checked(report.have), self._cameras.labels_current
+        (current.add if have == self._head else current.discard)(camera)
         if camera not in self._held:
-            self._held[camera] = self._replica.have(camera), self.hub.sightings.last_from(camera)
+            self._held[camera] = self._replica.have(camera), self._sightings.last_from(camera)
         return Answer(
             PROTOCOL_VERSION,
             report.id,
@@ -164,13 +166,14 @@ class Exchange(HubPart):
             self._replica.wanted() if report.greeting or report.labels or report.crops else (),
         )
 
-    def _on_removal(self, camera: str) -> None:
+    def drop_camera(self, camera: str) -> None:
         self._replica.part_with(camera)
-        self._reached.pop(camera, None)
         self._held.pop(camera, None)
 
-    def _follow(self, _effect: Effect) -> None:
-        self._head = self._replica.head()
+    def on_labels(self) -> None:
+        if (head := self._replica.head()) != self._head:
+            self._head = head
+            self._cameras.labels_current.clear()  # until each confirms, which may take it a minute
         if self._arrived is None:
             self._announce([])
 
@@ -181,4 +184,4 @@ class Exchange(HubPart):
             faces = (face for operation in page.operations for face in faces_in(operation))
             news = News(PROTOCOL_VERSION, page, self._replica.crops([*faces, *arrived], budget))
             self._announced = self._head
-            self.hub.publish(TO_ALL, msgspec.json.encode(news), qos=0)
+            self._bus.publish(TO_ALL, msgspec.json.encode(news), qos=0)

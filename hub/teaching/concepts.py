@@ -1,21 +1,23 @@
 """Concepts that the operator teaches by marking examples. They are learned in another process."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
 from ...device.labels.names import name_key
+from ...device.protocol.records import Record, shapes_of
+from ...device.store.database import Database
+from ...device.system.control import offered
 from ...device.system.worker import Worker
 from ...engine.errors import FovealError
 from ...engine.files import read_text
-from ..part import HubPart, NotFoundError, Row, Rows, offered, window
-from .pictures import Upload
-from .scenes import scene_of
+from ..part import HubPart, NotFoundError, Row, Rows, window
+from .pictures import Pictures, Upload, checked_record, upload_of
 
 if TYPE_CHECKING:
     from ...engine.logic import Theory
-    from ..hub import Hub
 
 MAX_CONCEPTS = 1000
 MAX_EXAMPLES = 20_000  # of one concept
@@ -66,12 +68,15 @@ def parsed(theory: str) -> "Theory":
 
 def learn(name: str, marked: Marked, background: str, seconds: float) -> Lesson:
     """Runs in the other process."""
+    from ...device.observation import engine_shapes
     from ...engine.logic import Example, learn_concept
 
     rows, sides = {}, {True: list[Example](), False: list[Example]()}
     for place, (row, shape, yes, picture, record) in enumerate(marked, 1):
         rows[title := f"{picture} (example {place})"] = row
-        sides[bool(yes)].append(Example(title, scene_of(record).shapes(), shape or None))
+        sides[bool(yes)].append(
+            Example(title, engine_shapes(shapes_of(checked_record(record))), shape or None)
+        )
     learned = learn_concept(name, sides[True], sides[False], parsed(background), seconds)
     return Lesson(learned.rules, learned.accuracy, [rows[title] for title in learned.wrong], learned.notes)
 
@@ -79,11 +84,11 @@ def learn(name: str, marked: Marked, background: str, seconds: float) -> Lesson:
 class Concepts(HubPart):
     """One is learned at a time, and each may build on those before it."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db = hub.database
-        self._db.define(SCHEMA)
-        self._base = read_text(hub.config.theory) if hub.config.theory else None
+    def __init__(self, database: Database, pictures: Pictures, theory: Path | None) -> None:
+        super().__init__(database)
+        self._pictures = pictures
+        database.define(SCHEMA)
+        self._base = (read_text(theory), str(theory)) if theory else None
         self._theory: str | None = None
         self._queue: dict[str, float] = {}  # the first is the one being learned
         self._worker: tuple[Worker[Lesson], list[int]] | None = None
@@ -98,9 +103,7 @@ class Concepts(HubPart):
         """Raises if the result would not load."""
         from ...engine.logic import Theory, builtin_theory
 
-        base = (
-            builtin_theory() if self._base is None else Theory.parse(self._base, str(self.hub.config.theory))
-        )
+        base = builtin_theory() if self._base is None else Theory.parse(*self._base)
         query = "SELECT name, rules FROM concepts WHERE rules IS NOT NULL ORDER BY turn"
         learned = {name: rules for name, rules in (dict(self._db.rows(query)) | changes).items() if rules}
         text, pieces, position = base.text, [], 0
@@ -126,7 +129,7 @@ class Concepts(HubPart):
         name = concept_name(concept, parsed(self.theory()))
         example = (key := _key(name), picture, shape or WHOLE)
         if shape:
-            self.hub.pictures.scene(picture).check_example(shape)
+            self._pictures.check_example(picture, shape)
         if yes is None:
             self._stored(name)  # taking a mark back makes no concept
         with self._db.transaction():
@@ -136,7 +139,7 @@ class Concepts(HubPart):
             if yes is None:
                 self._let_go([picture])
             else:
-                self.hub.pictures.keep(picture)
+                self._pictures.keep(picture)
                 self._db.rows("INSERT INTO examples VALUES (?, ?, ?, ?, 1)", (*example, yes))
             counting = """UPDATE concepts SET yes = yes + ?, no = no + ?, stale = 1, error = NULL
                 WHERE key = ? RETURNING yes + no"""
@@ -145,11 +148,18 @@ class Concepts(HubPart):
                 raise FovealError(f"The limits are {MAX_CONCEPTS} concepts, of {MAX_EXAMPLES} examples each.")
         return self._stored(name)[1]
 
+    def upload(self, data: bytes, filename: str) -> Row:
+        """Finds the shapes in an image file. It is slow, so call it without the hub's lock."""
+        from ...device.images import decode_image
+
+        upload = upload_of(decode_image(data, filename), filename, parsed(self.theory()))
+        return self._pictures.get(self._pictures.add(upload))
+
     @offered
     def mark_uploads(self, concept: str, uploads: list[Upload], yes: bool) -> None:
         with self._db.transaction():
             for upload in uploads:
-                self.mark(concept, self.hub.pictures.add(upload), None, yes)
+                self.mark(concept, self._pictures.add(upload), None, yes)
 
     def _let_go(self, pictures: list[str]) -> None:
         unused = (
@@ -260,20 +270,21 @@ class Concepts(HubPart):
         query = "SELECT shape, yes FROM examples WHERE concept = ? AND picture = ?"
         return {shape: bool(yes) for shape, yes in self._db.rows(query, (_key(concept), picture))}
 
-    @offered
-    def examples(self, most: int = 100) -> Rows:
+    def examples(self, most: int) -> list[Record]:
         """Some that the theory gets right, taken from each concept and answer in turn."""
+        from ...device.observation import engine_shapes
+
         query = """SELECT concepts.name, ranked.yes, shape, record FROM (
                 SELECT *, row_number() OVER (PARTITION BY concept, yes ORDER BY rowid DESC) AS place
                 FROM examples WHERE outcome = 0 ORDER BY place LIMIT ?
             ) AS ranked JOIN concepts ON key = concept JOIN pictures ON pictures.id = picture"""
-        theory, rows = parsed(self.theory()), []
-        for name, yes, shape, record in self._db.rows(query, window(0, most)[:1]):
-            verdict = theory.classify(scene_of(record).shapes())  # what it builds on may have changed since
+        theory, records = parsed(self.theory()), []
+        for name, yes, shape, stored in self._db.rows(query, (most,)):
+            record = checked_record(stored)
+            verdict = theory.classify(engine_shapes(shapes_of(record)))  # its background may have changed
             if (name in (verdict.by_shape.get(shape, ()) if shape else verdict.concepts)) == yes:
-                shown = msgspec.json.decode(record)
-                rows.append({"concept": name, "yes": bool(yes), "shape": shape or None, "record": shown})
-        return rows
+                records.append(record)
+        return records
 
     @offered
     def list(self, start: int = 0, most: int = 100) -> Rows:

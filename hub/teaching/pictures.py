@@ -3,29 +3,34 @@
 import io
 import time
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
 from ...device.ids import digest, new_id
 from ...device.mqtt.connection import Message
-from ...device.protocol.messages import PROTOCOL_VERSION
-from ...device.protocol.sync import SNAPSHOT, Snapshot, SnapshotRequest, decode_versioned
+from ...device.protocol.messages import PROTOCOL_VERSION, decode
+from ...device.protocol.records import Record, shapes_of
+from ...device.protocol.sync import SNAPSHOT, Snapshot, SnapshotRequest, decode_versioned, to_camera
 from ...device.protocol.topics import topic
+from ...device.store.database import Database
+from ...device.store.labels import Labels
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..fleet.cameras import sender_of
-from ..part import HubPart, NotFoundError, Row, offered
+from ..bus import MessageBus
+from ..fleet.cameras import Cameras, sender_of
+from ..part import HubPart, NotFoundError, Row
 from ..text import plain
-from .scenes import Scene, scene_of
 
 if TYPE_CHECKING:
+    from ...engine.logic import Theory
     from ...engine.picture import Pixels
-    from ..hub import Hub
 
 MAX_HELD = 256  # each of 120 kB at most
 HELD_SECONDS = 3600
 MAX_ASKED = 64
 ASKING_SECONDS = 10
+MAX_RECORD_BYTES = 2**22
 MAX_SIDE = 16_384
 
 Patience = Annotated[float, msgspec.Meta(gt=0, le=60)]
@@ -46,14 +51,14 @@ CREATE TABLE IF NOT EXISTS pictures (
 
 @dataclass(frozen=True, slots=True)
 class HeldPicture:
-    """`scene` is in the pixels of a frame of `width` by `height`. The JPEG may be smaller."""
+    """`record` is in the pixels of a frame of `width` by `height`. The JPEG may be smaller."""
 
     camera: str | None
     name: str
     time: float
     width: int
     height: int
-    scene: Scene
+    record: Record
     jpeg: bytes
 
 
@@ -64,32 +69,54 @@ class Upload(msgspec.Struct, frozen=True):
     record: bytes
 
 
-def upload_of(image: "Pixels", name: str, theory: str) -> Upload:
+class _Unchecked(msgspec.Struct):
+    concepts: list[Any] = []
+    polygons: list[dict[str, Any]] = []
+    ellipses: list[dict[str, Any]] = []
+    faces: list[dict[str, Any]] = []
+
+
+def checked_record(data: bytes) -> Record:
+    """Without its names, which are looked up as it is shown. A sender may leave out what is as usual."""
+    given = decode(data, _Unchecked, MAX_RECORD_BYTES)
+    usual = {"concepts": [], "support": 1, "cut": False, "stroke": False, "zones": []}
+    record = {
+        "frame": 0,
+        "concepts": given.concepts,
+        "polygons": [usual | shape for shape in given.polygons],
+        "ellipses": [usual | shape for shape in given.ellipses],
+        "faces": [
+            {"person": None, "group": "", "zones": [], **f, "name": None, "why": []} for f in given.faces
+        ],
+    }
+    return decode(msgspec.json.encode(record), Record, 2 * MAX_RECORD_BYTES)
+
+
+def upload_of(image: "Pixels", name: str, theory: "Theory") -> Upload:
     """The slow part of uploading, which needs no hub."""
     from ...device.labels.roster import Roster
     from ...device.observation import Observation, record_of
     from ...device.sync.snapshot import small_jpeg
     from ...engine.shapes import find_shapes
-    from .concepts import parsed
 
     shapes = find_shapes(image)
-    record = record_of(Observation(shapes, parsed(theory).classify(shapes)), Roster(), 0)
+    record = record_of(Observation(shapes, theory.classify(shapes)), Roster(), 0)
     return Upload(
         name[:200], (image.shape[1], image.shape[0]), small_jpeg(image), msgspec.json.encode(record)
     )
 
 
 class Pictures(HubPart):
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        hub.database.define(SCHEMA)
+    def __init__(self, database: Database, labels: Labels, bus: MessageBus, cameras: Cameras) -> None:
+        super().__init__(database)
+        self._labels, self._bus, self._cameras = labels, bus, cameras
+        database.define(SCHEMA)
         self._held: dict[str, tuple[float, HeldPicture]] = {}  # oldest first, each with when it goes
         self._asked: dict[str, tuple[float, str, str | None]] = {}  # when it lapses, the camera, its excuse
-        hub.labels.erasers.append(self._erase)
-        hub.subscribe(topic("+", SNAPSHOT), self._on_picture)
+        bus.subscribe(topic("+", SNAPSHOT), self._on_picture)
 
-    def _erase(self, _ids: set[str]) -> None:
-        """Any snapshot may show the person, named or not."""
+    def drop_snapshots(self) -> None:
+        """For forgetting: any snapshot may show the person, named or not."""
         self._held = {key: held for key, held in self._held.items() if held[1].camera is None}
 
     def step(self) -> None:
@@ -104,12 +131,12 @@ class Pictures(HubPart):
     @offered
     def ask(self, camera: str, seconds: Patience = ASKING_SECONDS) -> str:
         """Asks a camera for a snapshot, and returns the id that it will have."""
-        if not self.hub.link:
+        if not self._bus.link:
             raise FovealError("The hub is not running. Start it with `foveal-hub serve`.")
-        if not self.hub.cameras.get(camera)["online"]:
+        if not self._cameras.get(camera)["online"]:
             raise FovealError(f"{camera} is offline.")
-        picture = new_id()
-        if not self.hub.exchange.send(camera, SnapshotRequest(PROTOCOL_VERSION, picture)):
+        request = msgspec.json.encode(SnapshotRequest(PROTOCOL_VERSION, picture := new_id()))
+        if not self._bus.publish(to_camera(camera), request, qos=0):
             raise FovealError("The hub is not connected to the broker.")
         self._asked[picture] = time.monotonic() + seconds, camera, None
         if len(self._asked) > MAX_ASKED:
@@ -141,50 +168,49 @@ class Pictures(HubPart):
         try:
             if picture.error:
                 raise FovealError(plain(picture.error))
-            scene = scene_of(bytes(picture.record))
+            record = checked_record(bytes(picture.record))
             _check(picture.jpeg, picture.size)
         except FovealError as error:
             self._asked[picture.id] = 0, camera, str(error)
         else:
             del self._asked[picture.id]
             self._hold(
-                picture.id, HeldPicture(camera, camera, time.time(), *picture.size, scene, picture.jpeg)
+                picture.id, HeldPicture(camera, camera, time.time(), *picture.size, record, picture.jpeg)
             )
-
-    def upload(self, data: bytes, filename: str) -> Row:
-        """Finds the shapes in an image file. It is slow, so call it without the hub's lock."""
-        from ...device.images import decode_image
-
-        upload = upload_of(decode_image(data, filename), filename, self.hub.concepts.theory())
-        return self.get(self.add(upload))
 
     @offered
     def add(self, upload: Upload) -> str:
         """The same picture added twice has one id, so it cannot count twice as an example."""
-        picture, scene = digest(upload.jpeg, repr(upload.size)), scene_of(upload.record)
+        picture, record = digest(upload.jpeg, repr(upload.size)), checked_record(upload.record)
         self._held.pop(picture, None)
-        self._hold(picture, HeldPicture(None, upload.name, time.time(), *upload.size, scene, upload.jpeg))
+        self._hold(picture, HeldPicture(None, upload.name, time.time(), *upload.size, record, upload.jpeg))
         return picture
 
     def _still(self, picture: str) -> HeldPicture:
         if picture in self._held:
             return self._held[picture][1]
         query = "SELECT camera, name, time, width, height, record, jpeg FROM pictures WHERE id = ?"
-        for camera, name, moment, width, height, record, jpeg in self.hub.database.rows(query, (picture,)):
-            return HeldPicture(camera, name, moment, width, height, scene_of(record), jpeg)
+        for camera, name, moment, width, height, record, jpeg in self._db.rows(query, (picture,)):
+            return HeldPicture(camera, name, moment, width, height, checked_record(record), jpeg)
         raise NotFoundError(
             "There is no such picture. One that is no example lasts an hour, or until a forget."
         )
 
-    def scene(self, picture: str) -> Scene:
-        return self._still(picture).scene
+    def check_example(self, picture: str, shape: str) -> None:
+        """Raises unless the learner can use that shape."""
+        found = next((it for it in shapes_of(self._still(picture).record) if it["id"] == shape), None)
+        if found is None:
+            raise NotFoundError(f"The picture has no shape {shape[:80]!r}.")
+        if found["cut"]:
+            raise FovealError(f"The shape {shape} is cut by the frame, so it cannot be an example.")
 
     @offered
     def get(self, picture: str) -> Row:
-        still = self._still(picture)
-        record = msgspec.json.decode(msgspec.json.encode(still.scene))
-        for face in record["faces"]:
-            face["name"] = self.hub.labels.roster.name_of(face["person"])
+        still, name_of = self._still(picture), self._labels.roster.name_of
+        record = {
+            **still.record,
+            "faces": [f | {"name": name_of(f["person"])} for f in still.record["faces"]],
+        }
         shown = {key: getattr(still, key) for key in ("camera", "name", "time", "width", "height")}
         return {"id": picture, **shown, "record": record}
 
@@ -194,13 +220,11 @@ class Pictures(HubPart):
 
     def keep(self, picture: str) -> None:
         """Stores a picture as an example. Its faces are painted out, since an example never expires."""
-        if not self.hub.database.value("SELECT 1 FROM pictures WHERE id = ?", (picture,)):
+        if not self._db.value("SELECT 1 FROM pictures WHERE id = ?", (picture,)):
             still = _faceless(self._still(picture))
             row = (picture, still.camera, still.name, still.time, still.width, still.height)
-            record = msgspec.json.encode(still.scene)
-            self.hub.database.rows(
-                "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, record, still.jpeg)
-            )
+            record = msgspec.json.encode(still.record)
+            self._db.rows("INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, record, still.jpeg))
 
 
 def _check(jpeg: bytes, size: tuple[int, int]) -> None:
@@ -218,14 +242,14 @@ def _check(jpeg: bytes, size: tuple[int, int]) -> None:
 
 
 def _faceless(still: HeldPicture) -> HeldPicture:
-    if not still.scene.faces:
+    if not still.record["faces"]:
         return still
     from PIL import Image, ImageDraw
 
     picture = Image.open(io.BytesIO(still.jpeg)).convert("RGB")
-    for face in still.scene.faces:
-        x, y, width, height = (value * picture.width / still.width for value in face.box)
+    for face in still.record["faces"]:
+        x, y, width, height = (value * picture.width / still.width for value in face["box"])
         head = (x - width / 4, y - height / 4, x + width * 1.25, y + height * 1.15)
         ImageDraw.Draw(picture).rectangle(head, fill="grey")
     picture.save(file := io.BytesIO(), "JPEG", quality=80)
-    return replace(still, scene=msgspec.structs.replace(still.scene, faces=()), jpeg=file.getvalue())
+    return replace(still, record={**still.record, "faces": []}, jpeg=file.getvalue())

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from ...device.ids import digest
+from ...device.labels.roster import Roster
+from ...device.protocol.records import Record, shapes_of
 from ...device.protocol.updates import PIECE_BYTES, Ask, Parcel
+from ...device.store.database import Database
+from ...device.system.control import offered
 from ...device.updates.bundle import FORMAT, MAX_SHAPES, Bundle, SelfTest, decode_bundle, parcel_of
-from ..part import HubPart, NotFoundError, Row, Rows, offered, window
-from ..teaching.scenes import Scene
+from ..part import HubPart, NotFoundError, Row, Rows, window
+from ..teaching.concepts import Concepts
 
 if TYPE_CHECKING:
     from ...engine.logic import Theory
-    from ...engine.shapes.values import Shapes
-    from ..hub import Hub
 
 TAUGHT_EXAMPLES = 100
 
@@ -52,10 +54,11 @@ def check_rules(text: str, origin: str = "the rules") -> None:
     Rules.parse(text, origin).check_evidence(EVIDENCE)
 
 
-def _standard_scenes() -> "list[Shapes]":
+def _standard_scenes() -> list[Record]:
     """Common figures, alone and together, so that a theory with no taught examples is still put to work."""
     import numpy as np
 
+    from ...device.observation import Observation, record_of
     from ...engine.shapes.values import Ellipse, Polygon, Shapes
 
     turns = [np.arange(sides) * math.tau / sides + 0.3 for sides in range(3, 9)]
@@ -66,16 +69,17 @@ def _standard_scenes() -> "list[Shapes]":
     ]
     ellipses = [Ellipse((60, 200), (40, 40), 0), Ellipse((200, 200), (50, 25), 30)]
     alone = [Shapes([polygon]) for polygon in polygons] + [Shapes([], [ellipse]) for ellipse in ellipses]
-    return [Shapes(), *alone, Shapes(polygons[:3], ellipses[:1])]
+    scenes = [Shapes(), *alone, Shapes(polygons[:3], ellipses[:1])]
+    return [record_of(Observation(shapes), Roster(), 0) for shapes in scenes]
 
 
 class Bundles(HubPart):
     """A bundle never changes once it is made."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db = hub.database
-        self._db.define(SCHEMA)
+    def __init__(self, database: Database, concepts: Concepts) -> None:
+        super().__init__(database)
+        self._concepts = concepts
+        database.define(SCHEMA)
 
     def make(self, contents: Contents, base: int | None) -> int:
         """Refuses what a camera would, and returns the bundle's number."""
@@ -93,7 +97,7 @@ class Bundles(HubPart):
             theory.text if theory else None,
             old.rules if contents.rules is None else contents.rules,
             old.settings if contents.settings is None else contents.settings,
-            self._examples(theory) if theory else (),
+            self._self_tests(theory) if theory else (),
             old.files if contents.files is None else tuple(files),
         )
         content = digest(msgspec.json.encode(bundle))
@@ -120,14 +124,14 @@ class Bundles(HubPart):
             self._db.rows("INSERT INTO bundles VALUES (?, ?, ?, ?, ?)", (number, content, *row))
         return number
 
-    def _examples(self, theory: "Theory") -> tuple[SelfTest, ...]:
+    def _self_tests(self, theory: "Theory") -> tuple[SelfTest, ...]:
         """Only the geometry of a taught example's shapes is taken: no pixels, faces, names or ids."""
         from ...device.updates.self_tests import self_test_of
 
-        rows = self.hub.concepts.examples(TAUGHT_EXAMPLES)
-        scenes = [msgspec.convert(row["record"], Scene).shapes() for row in rows]
-        small = [scene for scene in scenes if len(scene.polygons) + len(scene.ellipses) <= MAX_SHAPES]
-        return tuple(dict.fromkeys(self_test_of(scene, theory) for scene in _standard_scenes() + small))
+        scenes = map(shapes_of, _standard_scenes() + self._concepts.examples(TAUGHT_EXAMPLES))
+        return tuple(
+            dict.fromkeys(self_test_of(scene, theory) for scene in scenes if len(scene) <= MAX_SHAPES)
+        )
 
     def parcel(self, number: int) -> Parcel:
         stored = 0 < number < 2**63 and self._db.value(

@@ -2,7 +2,6 @@
 
 import time
 from collections import OrderedDict
-from typing import TYPE_CHECKING
 
 from ...device.mqtt.connection import Message
 from ...device.protocol.messages import decode
@@ -18,13 +17,16 @@ from ...device.protocol.updates import (
     UpdateReport,
     piece,
 )
+from ...device.store.database import Database
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..fleet.cameras import MAX_CAMERAS, sender_of
-from ..part import HubPart, Row, offered
+from ..access.keys import Keys
+from ..bus import MessageBus
+from ..fleet.cameras import MAX_CAMERAS, Cameras, sender_of
+from ..part import HubPart, Row
+from .bundles import Bundles
+from .groups import CameraGroups
 from .plan import Plan
-
-if TYPE_CHECKING:
-    from ..hub import Hub
 
 TURN_SECONDS = 0.1  # reports that come within this time share one commit
 ORDER_AGAIN_SECONDS = 5
@@ -35,39 +37,36 @@ STRANGER = "The camera has pinned another hub's key. Give it this hub's, from `f
 class Dispatch(HubPart):
     """Orders any online camera whose report differs from the plan, until it no longer does."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self.plan = Plan(hub.database)
-        self._keys, self._bundles, self._groups = hub.keys, hub.bundles, hub.camera_groups
+    def __init__(
+        self,
+        database: Database,
+        bus: MessageBus,
+        cameras: Cameras,
+        groups: CameraGroups,
+        bundles: Bundles,
+        keys: Keys,
+    ) -> None:
+        super().__init__(database)
+        self._bus, self._cameras, self._groups, self._bundles = bus, cameras, groups, bundles
+        self._keys = keys
+        self.plan = Plan(database)
         self._reports: dict[str, UpdateReport] = {}  # the broker retains them, so they need no storing
-        self._online: set[str] = set()
         self._news: set[str] = set()
-        self._joined: set[str] = set()
         self._ordered: dict[str, tuple[Order, float]] = {}
         self._asks: OrderedDict[str, Ask] = OrderedDict()
         self._key: str | None = None
         self._turned = 0.0
-        hub.subscribe(topic("+", REPORT), self._on_report)
-        hub.subscribe(topic("+", ASK), self._on_ask)
-        hub.cameras.followers.append(self._on_presence)
-        hub.cameras.leavers.append(self._on_removal)
-        hub.camera_groups.followers.append(self._joined.add)
+        bus.subscribe(topic("+", REPORT), self._on_report)
+        bus.subscribe(topic("+", ASK), self._on_ask)
 
     def is_ready(self, camera: str) -> bool:
-        return camera in self._reports and camera in self._online
+        return camera in self._reports and self._cameras.is_online(camera)
 
-    def _on_presence(self, camera: str) -> None:
-        if not self.hub.cameras.is_online(camera):
-            self._online.discard(camera)
-        elif camera not in self._online:
-            self._online.add(camera)
-            self._joined.add(camera)
-
-    def _on_removal(self, camera: str) -> None:
+    def drop_camera(self, camera: str) -> None:
         self.plan.dismiss(camera)
         self.plan.settle(self.is_ready)
         self._reports.pop(camera, None)
-        self.hub.publish(topic(camera, REPORT), b"", retain=True)
+        self._bus.publish(topic(camera, REPORT), b"", retain=True)
 
     def _on_report(self, message: Message) -> None:
         if not message.payload:
@@ -88,12 +87,12 @@ class Dispatch(HubPart):
         for _ in range(min(len(self._asks), PIECES_A_STEP)):
             camera, ask = self._asks.popitem(last=False)
             if data := self._bundles.piece(ask):
-                self.hub.publish(topic(camera, PIECE), piece(ask, data), qos=0)
+                self._bus.publish(topic(camera, PIECE), piece(ask, data), qos=0)
         now = time.monotonic()
         if now - self._turned < TURN_SECONDS:
             return
         self._news |= self.plan.moved  # one that is to leave a bundle which it no longer runs will not report
-        if self._news or self._joined:
+        if self._news or self._cameras.came_online or self._groups.joined:
             self._take_news()
         if self._reports and self._key != (key := self._keys.public()):
             self._key = key
@@ -109,16 +108,17 @@ class Dispatch(HubPart):
         self._turned = time.monotonic()
 
     def _take_news(self) -> None:
-        cameras = self._news | self._joined
-        with self.hub.database.transaction():
-            for camera in self._joined:
+        joined = self._cameras.came_online | self._groups.joined
+        cameras = self._news | joined
+        with self._db.transaction():
+            for camera in joined:
                 self.plan.enlist(camera, self._groups.of(camera))
             for camera in cameras & self._reports.keys():
                 self.plan.note(camera, self._reports[camera])
             self.plan.settle(self.is_ready)
         self.plan.moved |= cameras
-        self._news.clear()
-        self._joined.clear()
+        for taken in (self._news, self._cameras.came_online, self._groups.joined):
+            taken.clear()
 
     def _order(self, camera: str, now: float) -> None:
         report = self._reports[camera]
@@ -133,7 +133,7 @@ class Dispatch(HubPart):
             self._ordered.pop(camera, None)
         elif (order := Order(camera, report.challenge, job)) != self._ordered.get(camera, (None,))[0]:
             self._ordered[camera] = order, now
-            self.hub.publish(topic(camera, ORDER), self._keys.sign(order, report.key), qos=0)
+            self._bus.publish(topic(camera, ORDER), self._keys.sign(order, report.key), qos=0)
 
     @offered
     def pins(self) -> Row:

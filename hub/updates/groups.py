@@ -1,15 +1,11 @@
 """Named groups of cameras, which a rollout can be limited to."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 from ...device.ids import check_camera_id
+from ...device.store.database import Database
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..fleet.cameras import Names
-from ..part import HubPart, NotFoundError, Rows, offered
-
-if TYPE_CHECKING:
-    from ..hub import Hub
+from ..fleet.cameras import Cameras, Names
+from ..part import HubPart, NotFoundError, Rows
 
 ALL = "all"
 MAX_NAME = 64
@@ -21,16 +17,15 @@ CREATE INDEX IF NOT EXISTS camera_groups_by_camera ON camera_groups (camera)
 
 
 class CameraGroups(HubPart):
-    """Every camera is also in "all", and in a group of its own id. `followers` hear of each that is added."""
+    """Every camera is also in "all", and in a group of its own id."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db = hub.database
-        self._db.define(SCHEMA)
-        self.followers: list[Callable[[str], None]] = []
-        hub.cameras.leavers.append(self._leave)
+    def __init__(self, database: Database, cameras: Cameras) -> None:
+        super().__init__(database)
+        self._cameras = cameras
+        database.define(SCHEMA)
+        self.joined: set[str] = set()  # cameras that were added to a group, for `Dispatch` to take
 
-    def _leave(self, camera: str) -> None:
+    def drop_camera(self, camera: str) -> None:
         self._db.rows("DELETE FROM camera_groups WHERE camera = ?", (camera,))
 
     def _listed(self, group: str) -> Names:
@@ -38,7 +33,7 @@ class CameraGroups(HubPart):
         return [camera for (camera,) in rows]
 
     def members(self, group: str) -> Names:
-        known = self.hub.cameras.ids()
+        known = self._cameras.ids()
         if group == ALL and not known:
             raise FovealError("No camera has connected to this hub yet.")
         members = known if group == ALL else self._listed(group) or [c for c in known if c == group]
@@ -52,7 +47,7 @@ class CameraGroups(HubPart):
 
     @offered
     def add(self, group: str, cameras: Names) -> None:
-        known = set(self.hub.cameras.ids())
+        known = set(self._cameras.ids())
         if not (0 < len(group) <= MAX_NAME and group.isprintable() and group == group.strip()):
             raise FovealError(f"A group's name has 1 to {MAX_NAME} characters, with no space at either end.")
         if group == ALL or group in known:
@@ -60,9 +55,7 @@ class CameraGroups(HubPart):
         if unknown := [camera for camera in map(check_camera_id, cameras) if camera not in known]:
             raise NotFoundError(f"There is no camera {unknown[0]!r}. It must have connected once.")
         self._db.each("INSERT OR IGNORE INTO camera_groups VALUES (?, ?)", [(group, c) for c in cameras])
-        for camera in cameras:
-            for follow in self.followers:
-                follow(camera)
+        self.joined.update(cameras)
 
     @offered
     def remove(self, group: str, cameras: Names) -> None:

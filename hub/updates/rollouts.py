@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from ...device.protocol.updates import MAX_TRIAL_SECONDS
+from ...device.store.database import Database
+from ...device.system.control import offered
 from ...engine.errors import FovealError
-from ..part import HubPart, NotFoundError, Row, Rows, offered, window
-from .bundles import Contents
-from .groups import ALL
+from ..fleet.cameras import Cameras
+from ..part import HubPart, NotFoundError, Row, Rows, window
+from ..teaching.concepts import Concepts
+from .bundles import Bundles, Contents
+from .dispatch import Dispatch
+from .groups import ALL, CameraGroups
 from .plan import ACTIVE, Pace, Rollout
-
-if TYPE_CHECKING:
-    from ..hub import Hub
 
 SHOWN_FIRST = ("failed", "trying", "fetching", "sent", "returning", "waiting", "done", "replaced", "returned")
 
@@ -23,10 +24,20 @@ SHOWN_FIRST = ("failed", "trying", "fetching", "sent", "returning", "waiting", "
 class Rollouts(HubPart):
     """Where `number` is None, the latest rollout is meant."""
 
-    def __init__(self, hub: "Hub") -> None:
-        super().__init__(hub)
-        self._db, self._bundles, self._groups = hub.database, hub.bundles, hub.camera_groups
-        self._dispatch, self._plan = hub.dispatch, hub.dispatch.plan
+    def __init__(
+        self,
+        database: Database,
+        cameras: Cameras,
+        groups: CameraGroups,
+        concepts: Concepts,
+        bundles: Bundles,
+        dispatch: Dispatch,
+        trial: float,
+    ) -> None:
+        super().__init__(database)
+        self._cameras, self._groups, self._concepts, self._bundles = cameras, groups, concepts, bundles
+        self._dispatch = dispatch
+        self._plan, self._trial = dispatch.plan, trial
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -54,7 +65,7 @@ class Rollouts(HubPart):
     def is_current(self, group: str = ALL) -> bool:
         """Whether the group has, or is being given, the theory that the hub has learned."""
         bundle = self._standing(group)
-        return bundle is not None and self._bundles.has_theory(bundle, self.hub.concepts.theory())
+        return bundle is not None and self._bundles.has_theory(bundle, self._concepts.theory())
 
     @offered
     def start(
@@ -70,12 +81,12 @@ class Rollouts(HubPart):
         Unless `fresh`, what the contents leave out is carried over from the bundle that the group has.
         """
         members = self._groups.members(group)
-        pace = Pace(self.hub.config.trial if trial is None else trial, share)
+        pace = Pace(self._trial if trial is None else trial, share)
         if not (0 <= pace.trial <= MAX_TRIAL_SECONDS and 0 <= share <= 100):
             raise FovealError(f"The trial must be 0 to {MAX_TRIAL_SECONDS} seconds, and the share 0 to 100%.")
         with self._changing():
             if not isinstance(bundle, int):
-                contents = bundle or Contents(self.hub.concepts.theory())
+                contents = bundle or Contents(self._concepts.theory())
                 bundle = self._bundles.make(contents, None if fresh else self._standing(group))
             number = self._plan.begin((bundle, self._bundles.parcel(bundle)), group, members, pace)
         return self._row(self._find(number))
@@ -121,9 +132,7 @@ class Rollouts(HubPart):
         # A camera says `online` a moment before it says what it runs, and only then can it be taken in.
         awaited = ACTIVE if any(counts[state] for state in ACTIVE) else ("waiting",)
         return (
-            "running"
-            if self._plan.has_any(rollout.number, awaited, self.hub.cameras.is_online)
-            else "waiting"
+            "running" if self._plan.has_any(rollout.number, awaited, self._cameras.is_online) else "waiting"
         )
 
     def _row(self, rollout: Rollout) -> Row:
@@ -160,7 +169,7 @@ class Rollouts(HubPart):
         cameras: Rows = []
         for state in SHOWN_FIRST:
             for camera, error in self._db.rows(query, (rollout.number, state, most - len(cameras), start)):
-                online = self.hub.cameras.is_online(camera)
+                online = self._cameras.is_online(camera)
                 cameras.append({"id": camera, "state": state, "online": online, "error": error})
             start = max(0, start - counts.get(state, 0))
         return self._row(rollout) | {"cameras": cameras}

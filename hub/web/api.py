@@ -23,7 +23,7 @@ ROUTES = (
     Route("GET", "/inbox", "inbox.groups"),
     Route("GET", "/inbox/<group>", "inbox.group"),
     Route("POST", "/inbox/<group>", "inbox.label", "label"),
-    Route("POST", "/labels", "people.label", "label"),
+    Route("POST", "/labels", "labelling.label", "label"),
     Route("POST", "/photos", "people.enrol_photo", "label"),
     Route("GET", "/people", "people.list"),
     Route("GET", "/people/<person_id>", "people.get"),
@@ -32,10 +32,10 @@ ROUTES = (
     Route("GET", "/faces/<sighting>/why", "people.reasons"),
     Route("GET", "/cameras", "cameras.list"),
     Route("GET", "/cameras/<camera>", "cameras.get"),
-    Route("DELETE", "/cameras/<camera>", "cameras.remove"),
+    Route("DELETE", "/cameras/<camera>", "hub.remove_camera"),
     Route("POST", "/cameras/<camera>/snapshot", "pictures.snapshot"),
     Route("GET", "/events", "events.list"),
-    Route("POST", "/pictures", "pictures.upload"),
+    Route("POST", "/pictures", "concepts.upload"),
     Route("GET", "/pictures/<picture>", "pictures.get"),
     Route("GET", "/pictures/<picture>.jpg", "pictures.jpeg"),
     Route("GET", "/concepts", "concepts.list"),
@@ -61,7 +61,7 @@ def json_response(value: object, status: int = 200) -> Response:
 
 def _answer(route: Route, **from_path: str) -> Response:
     part, name = route.function.split(".")
-    result = call(getattr(the_hub().parts[part], name), **from_path)
+    result = call(getattr(the_hub().services[part], name), **from_path)
     if isinstance(result, bytes):
         return Response(result, mimetype="image/jpeg")
     return json_response({route.key: result} if route.key else {} if result is None else result)

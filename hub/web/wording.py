@@ -10,7 +10,8 @@ import msgspec
 from flask import current_app
 from markupsafe import Markup, escape
 
-from ...device.wording import plural, scene_concepts
+from ...device.protocol.records import scene_concepts
+from ...device.wording import plural
 from ..part import Row
 from .context import API
 from .drawing import figure_in, figure_of, figures_of, view_of

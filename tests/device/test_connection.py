@@ -15,6 +15,6 @@ def test_it_connects_again_when_an_exception_ends_the_network_thread(broker):
         link.subscribe("echo", lambda _message: None)
         link.start()
         first = eventually(lambda: link.connection)
-        first.client.on_message = lambda *_: 1 / 0
+        first.client.message_callback_add("echo", lambda *_: 1 / 0)
         link.publish("echo", b"", qos=0)
         eventually(lambda: link.connection not in (None, first))

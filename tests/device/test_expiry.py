@@ -79,7 +79,7 @@ def test_the_oldest_faces_make_room(clocks, database):
 
 def test_a_full_outbox_drops_the_oldest_and_counts_them(database):
     outbox = Outbox(database, most=3)
-    outbox.put({"id": str(number)} for number in range(5))
+    outbox.put({"type": "concept", "id": str(number)} for number in range(5))
     assert [(event["seq"], event["id"]) for event in outbox.after(0, 10)] == [(3, "2"), (4, "3"), (5, "4")]
     assert outbox.dropped() == 2
 
@@ -88,9 +88,9 @@ def test_an_event_waits_for_every_reader(database):
     outbox = Outbox(database)
     outbox.join("broker")
     outbox.join("hub")
-    outbox.put([{"id": "a"}, {"id": "b"}])
+    outbox.put([{"type": "concept", "id": "a"}, {"type": "concept", "id": "b"}])
     outbox.acknowledge("broker", 2)
     assert outbox.backlog() == 2
     outbox.acknowledge("hub", 2)
-    outbox.put([{"id": "c"}])
+    outbox.put([{"type": "concept", "id": "c"}])
     assert [event["seq"] for event in outbox.after(0, 10)] == [3]

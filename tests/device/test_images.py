@@ -2,8 +2,6 @@ import contextlib
 import io
 import os
 import struct
-import subprocess
-import sys
 import tracemalloc
 import zlib
 
@@ -25,6 +23,7 @@ BGR = RGB[..., ::-1]
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)
 PHOTO = Image.fromarray(RGB)
 BEST = {"JPEG": {"quality": 100, "subsampling": 0}, "WEBP": {"lossless": True, "exact": True}}
+SRGB_POINTS = 31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM"]
 
 
@@ -138,6 +137,23 @@ def test_black_and_white_shapes_on_a_clear_ground_both_stay_visible():
     assert read[20, [20, 40, 60], 0].tolist() == [0, 128, 255]
 
 
+def test_png_exif_that_follows_the_pixels():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = saved(PHOTO, "PNG")
+    assert_reads_as(data[:-12] + chunk(b"eXIf", exif.tobytes()[6:]) + data[-12:], np.rot90(BGR, -1))
+
+
+def test_a_png_with_megabytes_of_an_editors_history():
+    data, history = saved(PHOTO, "PNG"), zlib.compress(b"<rdf:li>xmp.did</rdf:li>" * 200_000)
+    assert_reads_as(data[:33] + chunk(b"zTXt", b"xmp\0\0" + history) + data[33:], BGR)
+
+
+def test_a_12_bit_png_with_a_colour_profile():
+    data = cv2.imencode(".png", (BGR * (4095 / 255)).astype(np.uint16))[1].tobytes()
+    assert_reads_as(data[:33] + chunk(b"cHRM", struct.pack(">8I", *SRGB_POINTS)) + data[33:], BGR)
+
+
 def test_odd_png_metadata_is_passed_over_in_silence(capfd):
     data = saved(PHOTO, "PNG")
     assert_reads_as(data[:33] + chunk(b"iCCP", b"sRGB\0\0junk") + data[33:], BGR)
@@ -233,12 +249,3 @@ def test_folders_are_listed_in_natural_order_without_litter(tmp_path):
 def test_a_folder_with_no_images(tmp_path):
     with pytest.raises(FovealError, match="no images in this folder"):
         list_images([tmp_path])
-
-
-def test_jpeg_and_png_are_read_without_loading_pillow(tmp_path):
-    PHOTO.save(tmp_path / "a.jpg")
-    PHOTO.save(tmp_path / "b.png")
-    code = """import sys; from foveal.device.images import *
-[*map(read_image, list_images("."))]; print(*sys.modules)"""
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
-    assert "cv2" in loaded and "PIL" not in loaded

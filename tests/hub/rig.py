@@ -86,6 +86,7 @@ class Camera:
         self.store.database.rows("PRAGMA synchronous = OFF")  # no test here cuts the power
         self.labels = self.store.labels
         self.client = SyncClient(self.store.database, self.labels, self.store.outbox)
+        self.store.on_labels = self.client.on_labels
         self.client.meet()
 
     def close(self):

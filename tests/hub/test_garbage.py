@@ -85,7 +85,7 @@ def test_nonsense_harms_nothing(tmp_path, seed):
         for group in hub.inbox.groups():
             assert all(hub.people.reasons(face)["summary"] for face in group["faces"])
         json.dumps(hub.events.list(), allow_nan=False)
-    assert hub.refused == 0
+    assert hub.bus.refused == 0
     rig.heal()
     assert state_of(door.labels) == state_of(rig.labels)
     rig.close_all()

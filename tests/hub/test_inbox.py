@@ -59,7 +59,7 @@ def test_one_visitor_at_two_cameras_is_one_group_and_then_gets_a_suggestion(tmp_
     visit(yard, "b2", 1, 280)
     eventually(lambda: settled() and groups(rig) == [["a4"]])
 
-    rig.hub.people.label("forget", name="Ada")
+    rig.hub.labelling.label("forget", name="Ada")
     assert settled() == []
     assert "a4" not in door.labels.faces
     rig.close_all()
@@ -86,7 +86,7 @@ def test_only_the_faces_shown_are_labelled_and_one_undo_brings_the_group_back(ri
         12,
         20,
     )
-    rig.hub.people.label("undo", label=label)
+    rig.hub.labelling.label("undo", label=label)
     assert [group["size"] for group in rig.hub.inbox.groups()] == [20]
 
 
@@ -113,9 +113,9 @@ def test_the_last_sighting_follows_the_cameras_word_and_corrections(rig, door):
     assert person["why"][0] == "Recognised as Ada by yard."
     assert "labelled face a of Ada" in person["why"][1]
 
-    rig.hub.people.label("rename", name="Ada", to="Ada Lovelace")
+    rig.hub.labelling.label("rename", name="Ada", to="Ada Lovelace")
     assert rig.hub.events.list("yard")[0]["name"] == "Ada Lovelace"
-    rig.hub.people.label("not", id="b", name="Ada Lovelace")
+    rig.hub.labelling.label("not", id="b", name="Ada Lovelace")
     assert rig.hub.people.recent()[0]["last_seen"]["camera"] == "door"
     assert groups(rig) == [["b"]]
 
@@ -139,7 +139,7 @@ def test_a_visitor_is_in_view_until_their_sighting_ends_or_its_camera_restarts(r
     door.see("a")
     door.see("b")
     assert in_view() == {"a", "b"}
-    door.tell(type="face", phase="end", id="a", present=False)
+    door.tell(type="face", phase="end", id="a", person=None, present=False)
     assert in_view() == {"b"}
     for instance in ("first", "second"):
         health = {"protocol": 1, "version": "1", "instance": instance, "connection": 1}
@@ -149,7 +149,7 @@ def test_a_visitor_is_in_view_until_their_sighting_ends_or_its_camera_restarts(r
 
 def test_unlabelled_sightings_and_events_expire(rig, door, monkeypatch):
     visits(rig, door, "kept", "stranger")
-    rig.hub.people.label(id="kept", name="Ada")
+    rig.hub.labelling.label(id="kept", name="Ada")
     monkeypatch.setattr(time, "time", lambda real=time.time: real() + 7.1 * 86_400)
     monkeypatch.setattr(time, "monotonic", lambda real=time.monotonic: real() + 7.1 * 86_400)
     rig.hub.step()

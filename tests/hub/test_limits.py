@@ -8,7 +8,7 @@ import pytest
 from foveal.device.protocol.sync import JPEG_START
 from foveal.device.protocol.updates import MAX_HANDOVERS
 from foveal.engine.errors import FovealError
-from foveal.hub.orders import Caller
+from foveal.hub.cli.calling import caller_for
 from foveal.hub.updates.bundles import Contents
 from tests.hub.rig import drawing
 
@@ -79,7 +79,7 @@ def test_a_cameras_message(rig, leaf, limit, make):
             f"foveal/odd/{leaf}", payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         )
         rig.settle()
-        assert rig.hub.refused == 1
+        assert rig.hub.bus.refused == 1
     replies = [reply["type"] for reply in rig.heard("foveal/hub/to/odd")]
     assert replies == (["refusal", "answer"] if leaf == "sync" else [])
 
@@ -93,12 +93,12 @@ def test_a_label_message(rig):
 def test_cameras(rig):
     for camera in ids(10_001):
         rig.land("hub", f"foveal/{camera}/status", b"online")
-    assert (rig.hub.cameras.counts()["cameras"], rig.hub.refused) == (10_000, 1)
+    assert (rig.hub.cameras.counts()["cameras"], rig.hub.bus.refused) == (10_000, 1)
 
 
 def test_concepts_and_their_examples(rig):
     concepts, database = rig.hub.concepts, rig.hub.database
-    first, second = (rig.hub.pictures.upload(drawing(sides, "red"), "a.png")["id"] for sides in (3, 4))
+    first, second = (rig.hub.concepts.upload(drawing(sides, "red"), "a.png")["id"] for sides in (3, 4))
     database.each("INSERT INTO concepts (key, name, yes) VALUES (?1, ?1, 19999)", zip(ids(999)))
     concepts.mark("i0", first)
     concepts.mark("last", first)
@@ -124,4 +124,4 @@ def test_a_bundles_files(rig):
 
 def test_a_command(rig):
     with pytest.raises(FovealError, match="limit of 32 MB"):
-        Caller(rig.config)("rollouts.start", bundle={"files": {"large": bytes(32 * 2**20)}})
+        caller_for(rig.config)("rollouts.start", bundle={"files": {"large": bytes(32 * 2**20)}})

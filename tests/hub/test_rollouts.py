@@ -289,7 +289,7 @@ def test_removing_a_dead_camera_lets_it_finish(fleet):
     fleet.switch_off("b")
     fleet.start(1)
     fleet.until(lambda: fleet.states() == {"a": "done", "b": "sent"})
-    fleet.hub.cameras.remove("b")
+    fleet.hub.remove_camera("b")
     assert fleet.rollouts.get()["state"] == "done"
 
 
@@ -339,7 +339,7 @@ def test_malformed_reports_and_asks_change_nothing(fleet):
     for leaf in ("a/update/report", "a/update/ask", "hub/update/report"):
         for payload in bad:
             sender.client.publish(f"foveal/{leaf}", payload, 1)
-    fleet.until(lambda: fleet.hub.refused == 15)
+    fleet.until(lambda: fleet.hub.bus.refused == 15)
     sender.close()
     fleet.start(1)
     assert fleet.reach("done")["done"] == 1

@@ -15,7 +15,7 @@ from tests.hub.rig import crop_of, names, on_disk, state_of
 
 def enrol(rig, name, *faces, size=20):
     photos = [Keepsake(crop_of(face, size), f"memo of {face}".encode()) for face in faces]
-    return rig.hub.people.enrol(name, photos, "neural")
+    return rig.hub.labelling.enrol(name, photos, "neural")
 
 
 def event_ids(rig):
@@ -45,7 +45,7 @@ def test_a_late_camera_gets_more_than_fits_in_any_message(rig):
         enrol(rig, f"Person {person}", *(f"{person}-{n}" for n in range(10)), size=400)
     faces = sorted(rig.labels.ledger.faces)
     for number in range(600):
-        rig.hub.people.label(id=faces[number % 300], name=f"Person {number % 7}")
+        rig.hub.labelling.label(id=faces[number % 300], name=f"Person {number % 7}")
     rig.flying.clear()
     late = rig.camera("late")
     rig.settle()
@@ -194,7 +194,7 @@ class TestForgetting:
         self.assert_gone(rig)
 
     def test_an_offline_camera_that_knew_her_by_another_id_never_sends_her(self, rig):
-        rig.hub.people.label("forget", name="Augusta")
+        rig.hub.labelling.label("forget", name="Augusta")
         rig.flying.clear()
         shed = rig.camera("shed")
         shed.see("ada-shed")
@@ -207,7 +207,7 @@ class TestForgetting:
         door.see("ada-again")
         door.say(id="ada-again", name="Augusta")
         report = door.client.poll(rig.now + 1)
-        rig.hub.people.label("forget", name="Augusta")
+        rig.hub.labelling.label("forget", name="Augusta")
         rig.land("hub", "foveal/door/sync", report)
         rig.hub.step()
         assert b"crop of ada" not in on_disk(rig.config.folder)
@@ -219,21 +219,21 @@ class TestForgetting:
         rig.settle()
         rig.hub.sightings.regroup({"ada-2": ("ada-1", None)}, {})
         rig.hub.inbox.label("ada-1", name="Augusta", faces=["ada-1"])
-        rig.hub.people.label("forget", name="Augusta")
+        rig.hub.labelling.label("forget", name="Augusta")
         self.assert_gone(rig)
 
     @pytest.mark.parametrize("which", ["hub", "camera"])
     def test_files_put_back_cannot_bring_her_back(self, rig, door, which):
         replica = rig if which == "hub" else door
         copy = rig.copy_of(replica, "copy")
-        rig.hub.people.label("forget", name="Augusta")
+        rig.hub.labelling.label("forget", name="Augusta")
         rig.settle()
         rig.put_back(replica, copy)
         self.assert_gone(rig)
 
     def test_a_restore_keeps_a_tombstone_that_no_camera_has_heard_of(self, rig, tmp_path):
         back_up(rig.config.folder, tmp_path / "saved")
-        rig.hub.people.label("forget", name="Augusta")
+        rig.hub.labelling.label("forget", name="Augusta")
         rig.flying.clear()
         rig.close()
         restore(rig.config, tmp_path / "saved", replace=True)
@@ -242,7 +242,7 @@ class TestForgetting:
         self.assert_gone(rig)
 
     def test_somebody_new_may_have_the_name(self, rig, door, yard):
-        rig.hub.people.label("forget", name="Augusta")
+        rig.hub.labelling.label("forget", name="Augusta")
         rig.settle()
         door.see("other")
         door.say(id="other", name="Augusta")
@@ -252,4 +252,4 @@ class TestForgetting:
         with pytest.raises(
             FovealError, match=r"cannot be undone\. To undo the label before it, give its id: \w+"
         ):
-            rig.hub.people.label("undo", label=rig.labels.ledger.tombstones[0].id)
+            rig.hub.labelling.label("undo", label=rig.labels.ledger.tombstones[0].id)

@@ -78,13 +78,13 @@ def test_a_concept_is_learned_from_marked_shapes_kept_and_removed(rig):
     concepts = rig.hub.concepts
     for turn in (0.1, 0.5, 0.9):
         for sides, colour in ((3, "red"), (3, "blue"), (4, "red"), (5, "red")):
-            picture = rig.hub.pictures.upload(drawing(sides, colour, turn), f"{colour}.png")
+            picture = rig.hub.concepts.upload(drawing(sides, colour, turn), f"{colour}.png")
             shape = picture["record"]["polygons"][0]["id"]
             concepts.mark("Warning sign", picture["id"], shape, (sides, colour) == (3, "red"))
     concept = learned(rig, "warning_sign")
     assert (concept["state"], concept["yes"], concept["no"], concept["accuracy"]) == ("learned", 3, 9, 1)
     assert "red" in concept["words"]
-    assert len(concepts.examples()) == 12
+    assert len(concepts.examples(100)) == 12
 
     concepts.mark("Warning sign", picture["id"], shape, True)
     assert [(c["state"], c["yes"], c["no"]) for c in concepts.list()] == [("stale", 4, 8)]
@@ -103,17 +103,17 @@ def test_a_shape_that_is_cut_by_the_frame_is_no_example(rig, monkeypatch):
 
 
 def test_taking_back_a_mark_makes_no_concept(rig):
-    picture = rig.hub.pictures.upload(drawing(3, "red"), "a.png")["id"]
+    picture = rig.hub.concepts.upload(drawing(3, "red"), "a.png")["id"]
     with pytest.raises(FovealError, match="no concept 'nutt'"):
         rig.hub.concepts.mark("nutt", picture, yes=None)
 
 
 def test_learning_that_cannot_work_says_why_and_leaves_the_theory(rig):
     before, blank = rig.hub.concepts.theory(), cv2.imencode(".png", np.zeros((99, 99), np.uint8))[1].tobytes()
-    rig.hub.concepts.mark("square", rig.hub.pictures.upload(blank, "blank.png")["id"])
+    rig.hub.concepts.mark("square", rig.hub.concepts.upload(blank, "blank.png")["id"])
     with pytest.raises(FovealError, match="at least one"):
         rig.hub.concepts.learn("square")
-    rig.hub.concepts.mark("square", rig.hub.pictures.upload(drawing(3, "red"), "a.png")["id"], yes=False)
+    rig.hub.concepts.mark("square", rig.hub.concepts.upload(drawing(3, "red"), "a.png")["id"], yes=False)
     concept = learned(rig, "square")
     assert (concept["state"], rig.hub.concepts.theory()) == ("failed", before)
     assert "blank.png" in concept["error"]

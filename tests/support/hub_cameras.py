@@ -17,11 +17,12 @@ from foveal.device.ids import new_id
 from foveal.device.mqtt.connection import KEEPALIVE_SECONDS, RETRY_SECONDS, Handler, Message
 from foveal.device.mqtt.part import HEALTH_SECONDS
 from foveal.device.protocol.messages import PROTOCOL_VERSION, Health
+from foveal.device.protocol.records import Event
 from foveal.device.protocol.sync import HUB_STATUS, JPEG_START, SYNC, TO_ALL, to_camera
 from foveal.device.protocol.topics import HEALTH, OFFLINE, ONLINE, STATUS, topic
 from foveal.device.store.database import Database
 from foveal.device.store.labels import Labels
-from foveal.device.store.outbox import Event, Outbox
+from foveal.device.store.outbox import Outbox
 from foveal.device.sync.client import SyncClient
 from foveal.engine.errors import FovealError
 
@@ -49,6 +50,7 @@ class SimulatedCamera:
         self.database = Database(None)
         self.labels, self.outbox = Labels(self.database), Outbox(self.database)
         self.sync = SyncClient(self.database, self.labels, self.outbox)
+        self.labels.effects.on_labels = self.sync.on_labels
         self.sync.meet()
         self.on_connect: list[Callable[[], None]] = [self.sync.greet]
         self.parts: list[Callable[[], None]] = [self._report]

@@ -47,7 +47,7 @@ def _add_visits(hub: Hub, people: int, cameras: int, sightings: int, crop: bytes
     dice = Random(1)
     for number in range(people):
         photos = [Keepsake(crop + dice.randbytes(8), b"") for _ in range(5)]
-        hub.people.enrol(f"Person {number}", photos, "none")
+        hub.labelling.enrol(f"Person {number}", photos, "none")
     known = [person.id for person in hub.labels.roster.people()]
     groups = {}
     for number in range(cameras):
@@ -70,7 +70,7 @@ def _add_visits(hub: Hub, people: int, cameras: int, sightings: int, crop: bytes
         }
         with hub.database.transaction():
             hub.sightings.store(camera, Sightings(0, len(visits), tuple(visits)))
-            hub.events.store([(camera, events, checked(events))])
+            hub.sightings.follow(hub.events.store([(camera, events, checked(events))]))
     hub.sightings.regroup(groups, {})
 
 
@@ -90,7 +90,7 @@ def fill(hub: Hub, names: Sequence[str], cameras: int, sightings: int) -> None:
         _add_visits(hub, len(names), cameras, sightings, crop)
         for number, name in enumerate(names):
             if name != f"Person {number}":
-                hub.people.label("rename", name=f"Person {number}", to=name)
+                hub.labelling.label("rename", name=f"Person {number}", to=name)
         for number, camera in enumerate(hub.cameras.ids()):
             health = Health(PROTOCOL_VERSION, "0.1.0", camera, 1, 15, "neural", temperature=45 + number % 20)
             hub.cameras._on_health(Message(f"foveal/{camera}/health", msgspec.json.encode(health)))
@@ -104,7 +104,7 @@ def teach(hub: Hub, name: str = "red thing", pictures: int = 6) -> str:
     """Marks the red shapes in frames of the demo's scene, learns, and returns the last picture's id."""
     scene = Scene()
     for moment in range(pictures):
-        picture = hub.pictures.upload(
+        picture = hub.concepts.upload(
             cv2.imencode(".png", scene.draw(7 * moment))[1].tobytes(), f"{moment}.png"
         )
         for shape in picture["record"]["polygons"]:

@@ -20,20 +20,18 @@ import cv2
 import numpy as np
 
 from foveal.device.labels.operations import Name
-from foveal.device.labels.requests import Request
 from foveal.device.protocol.sync import HUB_STATUS
-from foveal.device.store.camera_store import Enrol, Relabel, ask_camera
 from foveal.device.store.database import Database
 from foveal.device.store.labels import Labels
 from foveal.device.store.location import STORE
 from foveal.device.store.outbox import Outbox
-from foveal.device.system.control import send_order
+from foveal.device.system.control import KNOCK, NotRunningError, send
 from foveal.engine.errors import FovealError
 from foveal.engine.faces.values import Keepsake
 from foveal.hub import config as hub_config
 
 from .hub_cameras import some_crop
-from .hub_stage import ask_hub, mosquitto
+from .hub_stage import ask, mosquitto
 from .mosquitto import Listener, eventually
 
 CAMERAS = ("door", "yard")
@@ -89,6 +87,13 @@ def _hang_up(connection: socket.socket) -> None:
         connection.shutdown(socket.SHUT_RDWR)
 
 
+def _answers(state: Path) -> bool:
+    try:
+        return bool(send(state, KNOCK))
+    except NotRunningError:
+        return False
+
+
 class Node:
     """A camera or the hub, with a cable and a clock of its own."""
 
@@ -105,7 +110,7 @@ class Node:
         quiet, root = subprocess.DEVNULL, Path(__file__).parents[2]
         self.process = subprocess.Popen(self._line, stdout=quiet, stderr=subprocess.PIPE, cwd=root)
         threading.Thread(target=self.output.extend, args=(self.process.stderr,), daemon=True).start()
-        eventually(lambda: self.state.is_dir() and send_order(self.state, b"?"), 120)
+        eventually(lambda: _answers(self.state), 120)
 
     def revive(self) -> None:
         """Restarts it if it has ended, as systemd would, and counts that as a crash."""
@@ -162,11 +167,7 @@ class Operator:
 
     def _enrol(self) -> None:
         name, node, photos = self._name(), self._dice.choice(self._nodes), [Keepsake(some_crop(), b"")]
-        if node.name == "hub":
-            answer = ask_hub(node.state, "people.enrol", name=name, photos=photos, front_end="none")
-        else:
-            answer = ask_camera(node.state, Enrol(name, photos, "none"))
-        if answer:
+        if ask(node.state, "labelling.enrol", name=name, photos=photos, front_end="none"):
             self.named.add(name)
             self._enrolled.append((name, node))
 
@@ -174,15 +175,12 @@ class Operator:
         if self._enrolled:
             name, node = self._enrolled.pop(self._dice.randrange(len(self._enrolled)))
             self.named.discard(name)
-            if node.name == "hub":
-                answer = ask_hub(node.state, "people.label", op="forget", name=name)
-            else:
-                answer = ask_camera(node.state, Relabel(Request("forget", name=name)))
+            answer = ask(node.state, "labelling.label", op="forget", name=name)
             self.forgotten.update([name] if answer else [])
 
     def _send(self) -> None:
         """Names a sighting over MQTT. It is sent again, with the same `request`, until there is a reply."""
-        events = ask_hub(self._nodes[0].state, "events.list", type="face", most=1)
+        events = ask(self._nodes[0].state, "events.list", type="face", most=1)
         for event in events or ():
             name, to = self._name(), self._dice.choice(["hub", event["camera"]])
             label = json.dumps({"id": event["id"], "name": name, "request": name}).encode()
@@ -229,7 +227,7 @@ class Trial:
             self.nodes.append(stack.enter_context(closing(Node(folder, name, self.broker.port, arguments))))
             eventually(lambda: status.messages, 120)  # a camera holds events only for a hub that it knows of
         self.hub, *self.cameras = self.nodes
-        latest = partial(ask_hub, self.hub.state, "events.list", most=1000)
+        latest = partial(ask, self.hub.state, "events.list", most=1000)
         eventually(lambda: {event["camera"] for event in latest()} == {*CAMERAS}, 120)
         self.operator = stack.enter_context(closing(Operator(self.nodes, self.broker.port, seed)))
         self.faults: Counter[str] = Counter()

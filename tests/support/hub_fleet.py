@@ -135,7 +135,7 @@ class Fleet:
         return arriving, storing, self.arrival(BARE, lambda: first.publish(BARE, news, qos=0))
 
     def labels(self) -> Rows:
-        self.hub("people.enrol", name="Known", photos=[Keepsake(some_crop(), b"")], front_end="none")
+        self.hub("labelling.enrol", name="Known", photos=[Keepsake(some_crop(), b"")], front_end="none")
         self.known = self.hub("people.find", name="Known")
         self.swarm.run_until(lambda: all(camera.labels.roster.people() for camera in self.cameras))
         trials = [self.label_once(f"Person {number}") for number in range(ROUNDS)]

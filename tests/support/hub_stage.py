@@ -9,12 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import psutil
 
-from foveal.device.system.control import send_order
-from foveal.engine.errors import FovealError
-from foveal.hub.orders import Order, Outcome
+from foveal.device.system.control import NotRunningError, call_running
 
 from .mosquitto import Mosquitto, eventually
 
@@ -31,13 +28,12 @@ def mosquitto(folder: Path) -> Iterator[Mosquitto]:
         broker.stop()
 
 
-def ask_hub(folder: Path, function: str, /, **keys: Any) -> Any:
-    """Like a command, but never opens the store itself. None if no hub is listening."""
-    reply = folder.is_dir() and send_order(folder, msgspec.msgpack.encode(Order(function, keys)))
-    outcome = msgspec.msgpack.decode(reply, type=Outcome) if reply else Outcome()
-    if outcome.error:
-        raise FovealError(outcome.error)
-    return outcome.result
+def ask(folder: Path, function: str, /, **keys: Any) -> Any:
+    """Like a command, but never opens the store itself. None if no camera or hub is listening."""
+    try:
+        return call_running(folder, function, **keys)
+    except NotRunningError:
+        return None
 
 
 class Served:
@@ -51,7 +47,7 @@ class Served:
         eventually(lambda: self("cameras.counts"), 120)
 
     def __call__(self, function: str, /, **keys: Any) -> Any:
-        return ask_hub(self.folder, function, **keys)
+        return ask(self.folder, function, **keys)
 
     def cpu_seconds(self) -> float:
         return float(sum(self.process.cpu_times()[:2]))

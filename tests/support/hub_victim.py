@@ -27,7 +27,10 @@ def _run_camera(arguments: list[str]) -> None:
     from foveal.device.camera import Camera, Part
     from foveal.device.cli import main
     from foveal.device.ids import new_id
+    from foveal.device.labels.roster import Roster
+    from foveal.device.observation import face_record
     from foveal.device.protocol.sync import JPEG_START
+    from foveal.engine.faces.values import Face
 
     class Visits(Part):
         def __init__(self, camera: Camera) -> None:
@@ -37,9 +40,8 @@ def _run_camera(arguments: list[str]) -> None:
             if time.monotonic() > self._due:
                 self._due, face = time.monotonic() + 0.5, new_id()
                 self._camera.store.labels.faces.keep(face, JPEG_START + random.randbytes(3000), time.time())
-                self._camera._announce(
-                    [{"type": "face", "phase": "new", "id": face, "name": None, "person": None}]
-                )
+                record = face_record(Face(face, (0, 0, 60, 80), None, 0.9, face), Roster())
+                self._camera._announce([{"type": "face", "phase": "new", **record, "present": True}])
 
     def run(camera: Camera, plainly: Any = Camera.run) -> None:
         camera.parts.append(Visits(camera))

@@ -11,7 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foveal.device.config import Config, override
+from foveal.device.labels.roster import Roster
+from foveal.device.observation import Observation, record_of
 from foveal.device.profile import configured_profile
+from foveal.device.protocol.records import shapes_of
 from foveal.device.protocol.signing import SigningKey, verified
 from foveal.device.protocol.updates import Job, Order, decode_piece
 from foveal.device.updates.bundle import MAX_BUNDLE_BYTES, Bundle, decode_bundle, parcel_of
@@ -23,10 +26,11 @@ from foveal.engine.logic import Theory, builtin_theory
 from foveal.engine.shapes.values import Ellipse, Polygon, Shapes
 
 STORAGE = DiskStorage(Path("nowhere"), None)
-SCENE = Shapes(
+SHAPES = Shapes(
     [Polygon(np.array([(0.0, 0), (50, 0), (50, 50), (0, 50)]), id="secret", colour="red")],
     [Ellipse((25, 25), (10, 10), 0)],
 )
+SCENE = shapes_of(record_of(Observation(SHAPES), Roster(), 0))
 MASK = [[0, 0], [9, 0], [0, 9]]
 BUNDLE = Bundle(
     1,

@@ -126,7 +126,7 @@ def test_an_upload_over_the_limit_is_refused_before_it_is_sent(script):
 def test_the_limits_on_a_password_and_on_tokens(admission, owner):
     for length, status in ((7, 400), (1025, 400), (1024, 200)):
         assert owner("POST /account/password", {"password": "x" * length}).status == status
-    with admission.hub.database.transaction():
+    with admission._db.transaction():
         for number in range(999):
             admission.grant("token", str(number))
     admission.new_token("last")
