@@ -36,16 +36,12 @@ class Attention:
         self._allowance = max(PIXELS_A_SECOND, 2 * self.size[0] * self.size[1])
         self._next_search = -np.inf
         self._next_sweep: float | None = None
-        self.set_areas(areas)
-
-    def set_areas(self, areas: Areas) -> None:
         masked = np.zeros_like(self._due)
         for outline in areas.masks:
             cv2.fillPoly(
                 masked, [np.rint(np.array(outline) / (self._step * CELL) - 0.5).astype(np.int32)], (1,)
             )
         self._open = 1 - cv2.erode(masked, np.ones((3, 3), np.uint8))
-        self._due[:] = 1
 
     def look_again(self, box: Rect) -> None:
         """Has a place searched soon, whether or not it changes."""

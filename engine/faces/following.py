@@ -50,11 +50,6 @@ class Follower:
         self._front_end, self._min_size, self._areas = front_end, min_size, areas
         self._attention: Attention | None = None
 
-    def set_areas(self, areas: Areas) -> None:
-        self._areas = areas
-        if self._attention:
-            self._attention.set_areas(areas)
-
     def clear(self) -> list[Track]:
         """Ends every track, and starts afresh with the next frame."""
         ended, self.tracks, self._attention = self.tracks, [], None

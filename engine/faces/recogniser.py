@@ -271,10 +271,6 @@ class Recogniser:
         rules.check_evidence(EVIDENCE)
         self._network.set_rules(rules)
 
-    def set_areas(self, areas: Areas) -> None:
-        self._areas = areas
-        self._follower.set_areas(areas)
-
     def _sighting(self, face: str) -> Sighting:
         if face not in self:
             raise FovealError(f"No face {face} is held: it has expired, or was never seen here.")
