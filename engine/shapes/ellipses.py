@@ -1,25 +1,25 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
-"""Fits an ellipse to a trail, or to the part of it that is an arc."""
+"""Fits an ellipse to a contour, or to the part of it that is an arc."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.forms import beyond_oval, measure, on_oval
+from cython.cimports.foveal.engine.shapes.forms import measure, on_oval, oval_distance
 from cython.cimports.foveal.engine.shapes.records import (
+    Contour,
     Form,
     Oval,
-    Pieces,
     Point,
     Points,
-    Trail,
+    Segments,
     cross,
     distance,
     dot,
     heading,
     minus,
-    misfit,
     moved,
     one_if,
     point,
+    rms_error,
     turn,
 )
 from cython.cimports.libc.math import M_PI, atan2, cos, sin, sqrt
@@ -73,24 +73,24 @@ def _from_conic(origin: Point, a: float, b: float, c: float, linear: Point) -> O
     return Oval(moved(origin, centre, 1), along, sqrt(level / lesser), sqrt(level / greater))
 
 
-def _fit_stretch(trail: Trail, first: int, points: int) -> Oval:
+def _fit_stretch(contour: Contour, first: int, points: int) -> Oval:
     chosen = cython.declare(Point[48])
     count = min(points, 48)
     for index in range(count):
-        chosen[index] = trail.points[first + index * points // count]
+        chosen[index] = contour.points[first + index * points // count]
     return fit_oval(chosen, count)
 
 
-def may_be_round(pieces: Pieces) -> bool:
-    """False if the chords of a closed trail fill their own ellipse of inertia no better than a square does.
+def may_be_round(segments: Segments) -> bool:
+    """False if the chords of a closed contour fill their own ellipse of inertia no better than a square does.
 
     However it is stretched, an ellipse has an area of 4π times the root of its covariance's determinant.
     For a pentagon the factor is 12.35, for a square 12, and for a triangle 10.4.
     """
-    origin, mean = pieces.at[0].start, point(0, 0)
+    origin, mean = segments.at[0].start, point(0, 0)
     area = xx = xy = yy = 0.0
-    for index in range(1, pieces.count - 1):
-        a, b = minus(pieces.at[index].start, origin), minus(pieces.at[index].end, origin)
+    for index in range(1, segments.count - 1):
+        a, b = minus(segments.at[index].start, origin), minus(segments.at[index].end, origin)
         part, both = 0.5 * cross(a, b), moved(a, b, 1)
         area, mean = area + part, moved(mean, both, part / 3)
         xx += part * (a.x * a.x + b.x * b.x + both.x * both.x) / 12
@@ -102,33 +102,33 @@ def may_be_round(pieces: Pieces) -> bool:
     return area * area > 12.2 * sqrt(max(xx * yy - xy * xy, 0.0))
 
 
-def whole_ellipse(trail: Trail, form: Form) -> bool:
-    """The best ellipse through a closed trail, if that is near enough to be considered."""
-    form.oval = _fit_stretch(trail, 0, trail.count)
-    if form.oval.minor < 2 or form.oval.major > 8 * trail.count:
+def whole_ellipse(contour: Contour, form: Form) -> bool:
+    """The best ellipse through a closed contour, if that is near enough to be considered."""
+    form.oval = _fit_stretch(contour, 0, contour.count)
+    if form.oval.minor < 2 or form.oval.major > 8 * contour.count:
         return False
-    count = min(trail.count, 48)
+    count = min(contour.count, 48)
     squares = 0.0
     for index in range(count):
-        away = beyond_oval(form.oval, trail.points[(2 * index + 1) * trail.count // (2 * count)])
+        away = oval_distance(form.oval, contour.points[(2 * index + 1) * contour.count // (2 * count)])
         squares += away * away
-    _finish(form, misfit(trail, squares / count), 1)
+    _finish(form, rms_error(contour, squares / count), 1)
     return form.error < min(0.15 + 0.028 * form.oval.minor, 0.06 * form.oval.minor + 0.06)
 
 
-def find_facets(trail: Trail, form: Form) -> None:
-    """Makes an ellipse a polygon if the trail ripples about it, as that of a small, blurred octagon does."""
+def find_facets(contour: Contour, form: Form) -> None:
+    """Makes an ellipse a polygon if the contour ripples about it, as a small, blurred octagon's does."""
     ripples = cython.declare(Point[11])
-    oval, count = form.oval, min(trail.count, 64)
+    oval, count = form.oval, min(contour.count, 64)
     for sides in range(11):
         ripples[sides] = point(0, 0)
     for index in range(count):
-        place = trail.points[index * trail.count // count]
+        place = contour.points[index * contour.count // count]
         away = minus(place, oval.centre)
         phase = heading(
             point(0, 0), point(dot(away, oval.along) / oval.major, cross(oval.along, away) / oval.minor)
         )
-        wave = point(2 * beyond_oval(oval, place) / count, 0)
+        wave = point(2 * oval_distance(oval, place) / count, 0)
         for sides in range(1, 11):
             wave = point(wave.x * phase.x - wave.y * phase.y, wave.x * phase.y + wave.y * phase.x)
             ripples[sides] = moved(ripples[sides], wave, 1)
@@ -150,26 +150,26 @@ def _finish(form: Form, error: float, support: float) -> None:
     measure(form)
 
 
-def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
-    """The ellipse of the longest arc, refitted to all of the trail that follows it."""
+def partial_ellipse(contour: Contour, segments: Segments, form: Form) -> bool:
+    """The ellipse of the longest arc, refitted to all of the contour that follows it."""
     chosen = cython.declare(Point[96])
-    if not _fit_longest_arc(trail, pieces, form):
+    if not _fit_longest_arc(contour, segments, form):
         return False
     on_frame = 0
-    for index in range(pieces.count):
-        on_frame += one_if(pieces.at[index].on_frame)
-    samples = min(trail.count, 96)
+    for index in range(segments.count):
+        on_frame += one_if(segments.at[index].on_frame)
+    samples = min(contour.count, 96)
     squares = followed = 0.0
     count = 0
     for _ in range(3):
-        if form.oval.minor < 4 or form.oval.major > min(8.0 * trail.count, 5 * form.oval.minor):
+        if form.oval.minor < 4 or form.oval.major > min(8.0 * contour.count, 5 * form.oval.minor):
             return False
         allowed = 0.6 + 0.015 * form.oval.minor
         squares = followed = 0.0
         count = run = 0
         for index in range(samples):
-            place = trail.points[index * trail.count // samples]
-            away = beyond_oval(form.oval, place)
+            place = contour.points[index * contour.count // samples]
+            away = oval_distance(form.oval, place)
             if abs(away) < allowed:
                 followed += distance(place, chosen[count - 1]) if run else 0
                 chosen[count] = place
@@ -179,28 +179,28 @@ def partial_ellipse(trail: Trail, pieces: Pieces, form: Form) -> bool:
         if count < 12:
             return False
         form.oval = fit_oval(chosen, count)
-    if form.oval.minor < 4 or form.oval.major > 8 * trail.count:
+    if form.oval.minor < 4 or form.oval.major > 8 * contour.count:
         return False
-    _finish(form, misfit(trail, squares / count), 1)
+    _finish(form, rms_error(contour, squares / count), 1)
     form.support = min(followed / form.perimeter, 1.0)
     form.cut = on_frame > 0
     return form.support > (0.5 if form.cut else 0.68) and form.error < 0.22 + 0.008 * form.oval.minor
 
 
-def _fit_longest_arc(trail: Trail, pieces: Pieces, form: Form) -> bool:
-    """An arc is a run of pieces that each turn a little further the same way."""
+def _fit_longest_arc(contour: Contour, segments: Segments, form: Form) -> bool:
+    """An arc is a run of segments that each turn a little further the same way."""
     first = points = best_first = best_points = run = 0
     turned = 0.0
-    for step in range(pieces.count * (1 + one_if(trail.closed))):
-        piece = cython.address(pieces.at[step % pieces.count])
-        before = cython.address(pieces.at[(step + pieces.count - 1) % pieces.count])
-        angle = turn(before.line.along, piece.line.along)
-        if step == 0 or not -0.1 < angle < 1.1 or piece.on_frame or before.on_frame or run == pieces.count:
-            first, points, run, turned, angle = piece.first, 0, 0, 0.0, 0.0
-        points, run, turned = points + piece.last - piece.first, run + 1, turned + angle
+    for step in range(segments.count * (1 + one_if(contour.closed))):
+        chord = cython.address(segments.at[step % segments.count])
+        before = cython.address(segments.at[(step + segments.count - 1) % segments.count])
+        angle = turn(before.line.along, chord.line.along)
+        if step == 0 or not -0.1 < angle < 1.1 or chord.on_frame or before.on_frame or run == segments.count:
+            first, points, run, turned, angle = chord.first, 0, 0, 0.0, 0.0
+        points, run, turned = points + chord.last - chord.first, run + 1, turned + angle
         if run >= 3 and turned > 1.5 and points > best_points:
-            best_first, best_points = first, min(points, trail.count)
+            best_first, best_points = first, min(points, contour.count)
     if best_points < 16:
         return False
-    form.oval = _fit_stretch(trail, best_first + 2, best_points - 4)
+    form.oval = _fit_stretch(contour, best_first + 2, best_points - 4)
     return True

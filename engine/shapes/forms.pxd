@@ -3,8 +3,8 @@ from foveal.engine.shapes.records cimport Form, Line, Oval, Point
 cdef void measure(Form* form) noexcept nogil
 cdef double shortest_side(Form* form) noexcept nogil
 cdef void shift(Form* form, Point by) noexcept nogil
-cdef double beyond_oval(Oval oval, Point place) noexcept nogil
-cdef double beyond(Form* form, Point place) noexcept nogil
+cdef double oval_distance(Oval oval, Point place) noexcept nogil
+cdef double signed_distance(Form* form, Point place) noexcept nogil
 cdef Point on_oval(Oval oval, Point phase) noexcept nogil
 cdef Point oval_normal(Oval oval, Point phase) noexcept nogil
 cdef bint is_simple(Form* form) noexcept nogil
@@ -14,7 +14,7 @@ cdef int stations_of(Form* form) noexcept nogil
 cdef void grow(Form* form, double by) noexcept nogil
 cdef bint is_convex(Form* form) noexcept nogil
 cdef void enlarge(Form* form, int scale) noexcept nogil
-cdef double breadth(Form* form) noexcept nogil
+cdef double diameter(Form* form) noexcept nogil
 
 # Counts on past the last corner to the first.
 cdef inline Point corner(Form* form, int index) noexcept nogil:

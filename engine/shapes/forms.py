@@ -63,7 +63,7 @@ def shift(form: Form, by: Point) -> None:
     measure(form)
 
 
-def beyond_oval(oval: Oval, place: Point) -> float:
+def oval_distance(oval: Oval, place: Point) -> float:
     """The distance outwards from an ellipse, to first order."""
     away = minus(place, oval.centre)
     u, v = dot(away, oval.along) * oval.minor, cross(oval.along, away) * oval.major
@@ -72,10 +72,10 @@ def beyond_oval(oval: Oval, place: Point) -> float:
     return (scaled - oval.major * oval.minor) * scaled / (sqrt(u * u + v * v) + 1e-9 * oval.major)
 
 
-def beyond(form: Form, place: Point) -> float:
+def signed_distance(form: Form, place: Point) -> float:
     """The distance outwards from the outline: negative inside."""
     if form.count == 0:
-        return beyond_oval(form.oval, place)
+        return oval_distance(form.oval, place)
     least, sign = 1e18, 1
     for index in range(form.count):
         p, q = form.corners[index], corner(form, index + 1)
@@ -167,7 +167,7 @@ def enlarge(form: Form, scale: int) -> None:
     measure(form)
 
 
-def breadth(form: Form) -> float:
+def diameter(form: Form) -> float:
     """The greatest distance across."""
     most = 0.0 if form.count else 2 * form.oval.major
     for one in range(form.count):

@@ -78,15 +78,15 @@ cdef inline Colour peek_at(Frame frame, Point place) noexcept nogil:
     return peek(frame, nearest(place.x), nearest(place.y))
 
 # A hint that a pixel will be read soon, so that the waits for memory overlap. It may be outside the frame.
-cdef inline void expect(Frame frame, int x, int y) noexcept nogil:
+cdef inline void prefetch_pixel(Frame frame, int x, int y) noexcept nogil:
     frame.expected = <size_t>frame.planes[0].origin + y * frame.planes[0].down + x * frame.planes[0].across
     prefetch(<void*>frame.expected)
 
 # The same for the rows about a pixel.
-cdef inline void expect_about(Frame frame, int x, int y, int reach) noexcept nogil:
+cdef inline void prefetch_rows(Frame frame, int x, int y, int reach) noexcept nogil:
     cdef int row
     for row in range(2 * reach + 1):
-        expect(frame, x, y - reach + row)
+        prefetch_pixel(frame, x, y - reach + row)
 
 # Goes along a row of the lattice, and gives the last place before `end` or before the squared contrast
 # of a step is about `least`. This is most of the work on a plain ground, so it compares bytes as they are.

@@ -3,17 +3,17 @@
 """Conjectures that a straight edge goes on, and tests that with a few pixels along it."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, holds, look, read
-from cython.cimports.foveal.engine.shapes.marks import note_between
+from cython.cimports.foveal.engine.shapes.frame import Frame, holds, look, prefetch_pixel, read
+from cython.cimports.foveal.engine.shapes.lattice import Lattice
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_POINTS,
     OUTSIDE,
     Colour,
+    Contour,
     Crack,
     Hop,
     Point,
-    Trail,
-    Walker,
+    Tracer,
     apart,
     border,
     cross,
@@ -31,39 +31,41 @@ from cython.cimports.foveal.engine.shapes.records import (
     point,
     whole,
 )
-from cython.cimports.foveal.engine.shapes.survey import Survey
+from cython.cimports.foveal.engine.shapes.visited import note_between
 from cython.cimports.libc.math import sqrt
 
 LONGEST_HOP = cython.declare(cython.double, 128)
 
 
-def leap(survey: Survey, walker: Walker, trail: Trail) -> None:
-    """Extends the line from the walker's anchor in lengthening hops, while the pixels bear it out."""
-    run, longest = distance(walker.anchor, walker.here), LONGEST_HOP
-    along, baseline = heading(walker.anchor, walker.here), run
-    depth = 0.9 + 0.5 * trail.width
-    while trail.count < MAX_POINTS and longest >= 6 and may_go_on(walker):
-        here, hop = walker.here, _plan(run, longest, along, depth)
-        home = minus(point(walker.home.x, walker.home.y), here)
+def leap(lattice: Lattice, tracer: Tracer, contour: Contour) -> None:
+    """Extends the line from the tracer's anchor in lengthening hops, while the pixels bear it out."""
+    run, longest = distance(tracer.anchor, tracer.here), LONGEST_HOP
+    along, baseline = heading(tracer.anchor, tracer.here), run
+    depth = 0.9 + 0.5 * contour.width
+    while contour.count < MAX_POINTS and longest >= 6 and may_go_on(tracer):
+        here, hop = tracer.here, _plan(run, longest, along, depth)
+        home = minus(point(tracer.home.x, tracer.home.y), here)
         passes_home = one_if(
-            abs(cross(along, home)) < 2 + trail.width and -1 < dot(along, home) < hop.length + 2
+            abs(cross(along, home)) < 2 + contour.width and -1 < dot(along, home) < hop.length + 2
         )
         if longest == LONGEST_HOP:  # after a failure, the rows have been fetched already
-            following = _plan(run + hop.length, longest, along, depth)
-            _foresee(survey.frame, moved(here, along, hop.length), cython.address(following), walker.hand)
-        if passes_home or not _hop(survey.frame, walker, cython.address(hop), trail.width):
+            next_hop = _plan(run + hop.length, longest, along, depth)
+            _prefetch_hop(
+                lattice.frame, moved(here, along, hop.length), cython.address(next_hop), tracer.hand
+            )
+        if passes_home or not _hop(lattice.frame, tracer, cython.address(hop), contour.width):
             longest = 0.5 * hop.length
             continue
-        trail.cracks[trail.count] = walker.at
-        trail.count += 1
-        side = one_if((along.y < 0) == (walker.hand > 0))
-        repeated = note_between(survey, here, walker.here, side, walker.at.radius)
-        walker.credit -= 0.9 * repeated * one_if(abs(walker.turned) < 3.5)
-        along = heading(moved(here, along, -baseline), walker.here)
+        contour.cracks[contour.count] = tracer.at
+        contour.count += 1
+        side = one_if((along.y < 0) == (tracer.hand > 0))
+        repeated = note_between(lattice, here, tracer.here, side, tracer.at.radius)
+        tracer.credit -= 0.9 * repeated * one_if(abs(tracer.turned) < 3.5)
+        along = heading(moved(here, along, -baseline), tracer.here)
         run, baseline = run + hop.length, min(baseline + hop.length, 64.0)
-        walker.length += whole(hop.length)
-        walker.on_frame += whole(hop.length) * one_if(walker.at.beyond == OUTSIDE)
-        earn(walker, whole(hop.length * (1 / 6.0)))
+        tracer.length += whole(hop.length)
+        tracer.on_frame += whole(hop.length) * one_if(tracer.at.beyond == OUTSIDE)
+        earn(tracer, whole(hop.length * (1 / 6.0)))
 
 
 def _plan(run: float, longest: float, along: Point, depth: float) -> Hop:
@@ -72,7 +74,7 @@ def _plan(run: float, longest: float, along: Point, depth: float) -> Hop:
     return Hop(along, length, whole(length / (2.6 + run * 0.035)) + 1, depth)
 
 
-def _foresee(frame: Frame, start: Point, hop: Hop, hand: int) -> None:
+def _prefetch_hop(frame: Frame, start: Point, hop: Hop, hand: int) -> None:
     """Asks for the pixels of a hop while the one before it is made. Each row is a wait for memory."""
     if abs(hop.along.y) > abs(hop.along.x):
         start.y = nearest(start.y)  # as the landing will
@@ -80,21 +82,21 @@ def _foresee(frame: Frame, start: Point, hop: Hop, hand: int) -> None:
     place = moved(start, point(1, 1), 0.5)
     for check in range(hop.checks):
         place = moved(place, hop.along, stride)
-        expect(frame, whole(place.x - across.x), whole(place.y - across.y))
+        prefetch_pixel(frame, whole(place.x - across.x), whole(place.y - across.y))
         if not (hop.checks - check) & 1:
-            expect(frame, whole(place.x + across.x), whole(place.y + across.y))
-    expect(frame, whole(place.x), whole(place.y))
+            prefetch_pixel(frame, whole(place.x + across.x), whole(place.y + across.y))
+    prefetch_pixel(frame, whole(place.x), whole(place.y))
 
 
-def _hop(frame: Frame, walker: Walker, hop: Hop, width: float) -> bool:
+def _hop(frame: Frame, tracer: Tracer, hop: Hop, width: float) -> bool:
     """Lands on the edge at the end of a hop, if it is there and the checks on the way meet no gap or spur.
 
     The region's colour may drift on the way, as it does into a shadow.
     """
     along, depth, stride = hop.along, hop.depth, hop.length / hop.checks
-    normal = moved(point(0, 0), outward(along), walker.hand)
-    inside = moved(moved(walker.here, normal, -depth), point(1, 1), 0.5)
-    tone, limit, least = walker.tone, whole(walker.at.radius * walker.at.radius), whole(OUTSIDE)
+    normal = moved(point(0, 0), outward(along), tracer.hand)
+    inside = moved(moved(tracer.here, normal, -depth), point(1, 1), 0.5)
+    tone, limit, least = tracer.tone, whole(tracer.at.radius * tracer.at.radius), whole(OUTSIDE)
     for check in range(hop.checks):
         inside = moved(inside, along, stride)
         if not holds(frame, whole(inside.x), whole(inside.y)):
@@ -108,10 +110,10 @@ def _hop(frame: Frame, walker: Walker, hop: Hop, width: float) -> bool:
         if not (hop.checks - check) & 1:  # every other one, back from the landing, which checks itself
             outside = moved(inside, normal, 2 * depth)
             least = min(least, look(frame, tone, nearest(outside.x - 0.5), nearest(outside.y - 0.5)))
-    radius = min(walker.at.radius, 0.55 * sqrt(least))
-    if radius < max(walker.least_radius, 0.6 * walker.at.radius):
+    radius = min(tracer.at.radius, 0.55 * sqrt(least))
+    if radius < max(tracer.least_radius, 0.6 * tracer.at.radius):
         return False
-    target = moved(walker.here, along, hop.length)
+    target = moved(tracer.here, along, hop.length)
     at = _land(frame, tone, radius, target, normal)
     if (
         not at.within <= radius * radius < at.beyond
@@ -121,7 +123,7 @@ def _hop(frame: Frame, walker: Walker, hop: Hop, width: float) -> bool:
     there = border(at)
     if abs(dot(minus(there, target), normal)) > 0.9:
         return False
-    walker.at, walker.tone, walker.here = at, tone, there
+    tracer.at, tracer.tone, tracer.here = at, tone, there
     return True
 
 

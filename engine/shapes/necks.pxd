@@ -1,4 +1,4 @@
-from foveal.engine.shapes.records cimport Pieces, Trail
+from foveal.engine.shapes.records cimport Segments, Contour
 
-cdef bint pinch_off(Trail* trail, Pieces* pieces, Trail* loop) noexcept nogil
-cdef void _move_out(Trail* trail, int first, int steps, Trail* loop) noexcept nogil
+cdef bint pinch_off(Contour* contour, Segments* segments, Contour* loop) noexcept nogil
+cdef void _move_out(Contour* contour, int first, int steps, Contour* loop) noexcept nogil

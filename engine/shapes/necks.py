@@ -3,24 +3,24 @@
 """Parts shapes of one colour that touch, where their common outline pinches in."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.records import Pieces, Trail, cross, distance, dot, follow_suit
+from cython.cimports.foveal.engine.shapes.records import Contour, Segments, copy_traits, cross, distance, dot
 from cython.cimports.libc.math import sqrt
 
 
-def pinch_off(trail: Trail, pieces: Pieces, loop: Trail) -> bool:
-    """Moves the smallest loop that ends in a narrow neck out of `trail` and into `loop`."""
+def pinch_off(contour: Contour, segments: Segments, loop: Contour) -> bool:
+    """Moves the smallest loop that ends in a narrow neck out of `contour` and into `loop`."""
     areas = cython.declare(cython.double[97])
     dents = cython.declare(cython.int[96])
     count = 0
     areas[0] = 0
-    for index in range(pieces.count):
-        piece = cython.address(pieces.at[index])
-        areas[index + 1] = areas[index] + 0.5 * cross(piece.start, piece.end)
-        before = pieces.at[index - 1 if index else pieces.count - 1].line.along
+    for index in range(segments.count):
+        segment = cython.address(segments.at[index])
+        areas[index + 1] = areas[index] + 0.5 * cross(segment.start, segment.end)
+        before = segments.at[index - 1 if index else segments.count - 1].line.along
         if (
-            (index or trail.closed)
-            and cross(before, piece.line.along) < 0
-            and dot(before, piece.line.along) < 0.85
+            (index or contour.closed)
+            and cross(before, segment.line.along) < 0
+            and dot(before, segment.line.along) < 0.85
         ):
             dents[count] = index
             count += 1
@@ -28,29 +28,29 @@ def pinch_off(trail: Trail, pieces: Pieces, loop: Trail) -> bool:
     least = 1e18
     for one in range(count):
         for other in range(one + 1, count):
-            a, b = pieces.at[dents[one]].start, pieces.at[dents[other]].start
+            a, b = segments.at[dents[one]].start, segments.at[dents[other]].start
             area = areas[dents[other]] - areas[dents[one]] + 0.5 * cross(b, a)
-            smaller = min(area, areas[pieces.count] - area) if trail.closed else area
+            smaller = min(area, areas[segments.count] - area) if contour.closed else area
             if (
                 smaller > 70
                 and area < least
-                and distance(a, b) < min(2.5 + 0.08 * sqrt(smaller), 9 + trail.width)
+                and distance(a, b) < min(2.5 + 0.08 * sqrt(smaller), 9 + contour.width)
             ):
-                first, last, least = pieces.at[dents[one]].first, pieces.at[dents[other]].first, area
+                first, last, least = segments.at[dents[one]].first, segments.at[dents[other]].first, area
     if first == last:
         return False
-    _move_out(trail, first, (last - first + trail.count) % trail.count, loop)
+    _move_out(contour, first, (last - first + contour.count) % contour.count, loop)
     return True
 
 
-def _move_out(trail: Trail, first: int, steps: int, loop: Trail) -> None:
-    follow_suit(loop, trail)
+def _move_out(contour: Contour, first: int, steps: int, loop: Contour) -> None:
+    copy_traits(loop, contour)
     loop.count, loop.closed = steps + 1, True
     for index in range(loop.count):
-        loop.points[index] = trail.points[first + index]
+        loop.points[index] = contour.points[first + index]
     kept = 0
-    for index in range(trail.count):
-        if not 0 < index - first + (trail.count if index < first else 0) < steps:
-            trail.points[kept] = trail.points[index]
+    for index in range(contour.count):
+        if not 0 < index - first + (contour.count if index < first else 0) < steps:
+            contour.points[kept] = contour.points[index]
             kept += 1
-    trail.count = kept
+    contour.count = kept

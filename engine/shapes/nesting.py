@@ -3,17 +3,17 @@
 """Relates forms that lie within each other: the two edges of a line, or shapes and their union."""
 
 import cython
+from cython.cimports.foveal.engine.shapes.deduplicate import add, inset_of, iou, merit, next_near, put
 from cython.cimports.foveal.engine.shapes.forms import (
-    beyond,
     grow,
     is_convex,
+    signed_distance,
     station,
     stations_of,
     thickness,
 )
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
-from cython.cimports.foveal.engine.shapes.gather import add, inset_of, merit, next_near, overlap, put
-from cython.cimports.foveal.engine.shapes.hidden import uncover
+from cython.cimports.foveal.engine.shapes.occlusion import restore_corners
 from cython.cimports.foveal.engine.shapes.probes import typical
 from cython.cimports.foveal.engine.shapes.records import (
     Colour,
@@ -47,14 +47,14 @@ def tidy(frame: Frame, forms: Forms) -> None:
         if (
             form.support
             and form.fresh
-            and (_is_fringe(forms, form) or (form.even < 0.97 and _is_union(forms, form)))
+            and (_is_fringe(forms, form) or (form.plain_in < 0.97 and _is_union(forms, form)))
         ):
             form.support = 0
     _compact(forms)
     for index in range(forms.count):
         form = cython.address(forms.at[index])
         if form.fresh:
-            uncover(forms, form)
+            restore_corners(forms, form)
         form.fresh = False
 
 
@@ -70,7 +70,7 @@ def _pair_up(frame: Frame, forms: Forms, form: Form) -> None:
     index = next_near(forms, form, 0)
     while index < forms.count and form.support:
         other = cython.address(forms.at[index])
-        if other.support and overlap(form, other) > 0.25:
+        if other.support and iou(form, other) > 0.25:
             if other.area < form.area:
                 _pair(frame, forms, form, other)
             elif other.area > form.area and not other.fresh:
@@ -122,7 +122,7 @@ def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
     is_thin = one_if(inset < 0.095 * size)
     band = contrast(inner.outside, outer.outside)
     is_halo = one_if((is_thin or (inset < 3 and _is_smear(outer, inner))) and band < 0.4 * inner.contrast)
-    if is_halo or (is_thin and outer.calm < 0.7 <= inner.calm) or _is_hemmed_in(forms, outer):
+    if is_halo or (is_thin and outer.plain_out < 0.7 <= inner.plain_out) or _is_hemmed_in(forms, outer):
         outer.support = 0  # a shadow, a bevel, or the gap between neighbours
         return
     if step < 0.3 * inner.contrast and (
@@ -131,7 +131,7 @@ def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
         outer.stroke, outer.colour = True, inner.outside
     elif not is_thin:
         outer.colour, outer.stroke = inner.outside, False
-        if inset < 0.2 * size and outer.count == inner.count and overlap(outer, inner) > 0.68:
+        if inset < 0.2 * size and outer.count == inner.count and iou(outer, inner) > 0.68:
             outer.support = 0  # a narrow margin is no shape of its own
         return
     elif step > 0.85 * (inner.contrast + band) and inner.contrast > band:
@@ -163,9 +163,9 @@ def _is_hemmed_in(forms: Forms, form: Form) -> bool:
     while index < forms.count:
         other = cython.address(forms.at[index])
         index = next_near(forms, form, index + 1)
-        if beyond(form, other.centre) > 0 and beyond(other, form.centre) > 0:
+        if signed_distance(form, other.centre) > 0 and signed_distance(other, form.centre) > 0:
             for number in range(stations):
-                shared += one_if(abs(beyond(other, station(form, number, stations).centre)) < 1.5)
+                shared += one_if(abs(signed_distance(other, station(form, number, stations).centre)) < 1.5)
     return shared > 0.4 * stations
 
 
@@ -176,7 +176,7 @@ def _is_fringe(forms: Forms, form: Form) -> bool:
     while index < forms.count:
         other = cython.address(forms.at[index])
         is_thin = one_if(size < 2.2 * other.width and other.area > 4 * form.area)
-        if is_thin and abs(beyond(other, form.centre)) < 0.6 * other.width:
+        if is_thin and abs(signed_distance(other, form.centre)) < 0.6 * other.width:
             return True
         index = next_near(forms, form, index + 1)
     return False
@@ -189,15 +189,16 @@ def _is_union(forms: Forms, form: Form) -> bool:
     while index < forms.count:
         part = cython.address(forms.at[index])
         index = next_near(forms, form, index + 1)
-        if part.support and part.area < 0.97 * form.area and beyond(form, part.centre) < 0:
+        if part.support and part.area < 0.97 * form.area and signed_distance(form, part.centre) < 0:
             before = shared
             for number in range(stations):
-                if abs(beyond(part, station(form, number, stations).centre)) < 1.5 + 0.5 * form.width:
+                place = station(form, number, stations).centre
+                if abs(signed_distance(part, place)) < 1.5 + 0.5 * form.width:
                     shared |= cython.cast(cython.longlong, 1) << number
             parts += one_if(shared != before)
     count = 0
     for number in range(stations if parts else 0):
         count += shared >> number & 1
     if is_convex(form):
-        return parts > 1 and count > 0.85 * stations and form.even < 0.9
+        return parts > 1 and count > 0.85 * stations and form.plain_in < 0.9
     return count > (0.6 if parts > 1 else 0.4) * stations

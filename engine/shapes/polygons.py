@@ -1,20 +1,19 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
-"""Close: makes a polygon from the pieces of a trail, bridging what is rounded off or hidden."""
+"""Close: makes a polygon from the segments of a contour, bridging what is rounded off or hidden."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.forms import is_simple, measure, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
-from cython.cimports.foveal.engine.shapes.pieces import bend, fit, remove
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_SIDES,
     Colour,
+    Contour,
     Form,
     Line,
-    Piece,
-    Pieces,
     Point,
-    Trail,
+    Segment,
+    Segments,
     apart,
     between,
     cross,
@@ -27,10 +26,11 @@ from cython.cimports.foveal.engine.shapes.records import (
     outward,
     turn,
 )
+from cython.cimports.foveal.engine.shapes.segments import bend, fit, remove
 from cython.cimports.libc.math import sqrt
 
 
-def meeting(a: Line, b: Line) -> Point:
+def intersection(a: Line, b: Line) -> Point:
     """Where two lines cross: far away if they are parallel."""
     sine = cross(a.along, b.along)
     return moved(
@@ -38,15 +38,15 @@ def meeting(a: Line, b: Line) -> Point:
     )
 
 
-def mark_frame(frame: Frame, trail: Trail, pieces: Pieces) -> None:
-    """Flags the pieces that run along the edge of the frame."""
-    for index in range(pieces.count):
-        piece = cython.address(pieces.at[index])
-        quarter = (piece.last - piece.first) // 4
-        piece.on_frame = (
-            is_on_frame(frame, trail.points[piece.first + quarter])
-            and is_on_frame(frame, trail.points[piece.last - quarter])
-            and is_on_frame(frame, trail.points[piece.first + 2 * quarter])
+def mark_frame(frame: Frame, contour: Contour, segments: Segments) -> None:
+    """Flags the segments that run along the edge of the frame."""
+    for index in range(segments.count):
+        segment = cython.address(segments.at[index])
+        quarter = (segment.last - segment.first) // 4
+        segment.on_frame = (
+            is_on_frame(frame, contour.points[segment.first + quarter])
+            and is_on_frame(frame, contour.points[segment.last - quarter])
+            and is_on_frame(frame, contour.points[segment.first + 2 * quarter])
         )
 
 
@@ -54,93 +54,95 @@ def is_on_frame(frame: Frame, place: Point) -> bool:
     return min(place.x, place.y) < -0.4 or place.x > frame.width - 0.6 or place.y > frame.height - 0.6
 
 
-def drop_weak(trail: Trail, pieces: Pieces, shortest: float) -> None:
-    """Keeps only the pieces that are long and straight enough to be sides."""
+def drop_weak(contour: Contour, segments: Segments, shortest: float) -> None:
+    """Keeps only the segments that are long and straight enough to be sides."""
     weak = cython.declare(cython.bint[96])
-    for index in range(pieces.count):
-        weak[index] = _is_weak(trail, pieces, index, shortest)
+    for index in range(segments.count):
+        weak[index] = _is_weak(contour, segments, index, shortest)
     kept = 0
-    for index in range(pieces.count):
+    for index in range(segments.count):
         if not weak[index]:
-            pieces.at[kept] = pieces.at[index]
+            segments.at[kept] = segments.at[index]
             kept += 1
-    pieces.count = kept
+    segments.count = kept
 
 
-def _is_weak(trail: Trail, pieces: Pieces, index: int, shortest: float) -> bool:
-    piece = cython.address(pieces.at[index])
-    before = cython.address(pieces.at[(index + pieces.count - 1) % pieces.count])
-    after = cython.address(pieces.at[(index + 1) % pieces.count])
-    if piece.length < shortest:
+def _is_weak(contour: Contour, segments: Segments, index: int, shortest: float) -> bool:
+    segment = cython.address(segments.at[index])
+    before = cython.address(segments.at[(index + segments.count - 1) % segments.count])
+    after = cython.address(segments.at[(index + 1) % segments.count])
+    if segment.length < shortest:
         return True
-    if piece.on_frame:
+    if segment.on_frame:
         return False
-    if piece.length < min(0.22 * min(before.length, after.length), 6.5 + trail.width + 2 * trail.jagged):
+    if segment.length < min(
+        0.22 * min(before.length, after.length), 6.5 + contour.width + 2 * contour.jagged
+    ):
         return True
-    share = piece.length / max(before.length, after.length)
-    if share > 0.6 and piece.line.error < 0.012 * piece.length:
+    share = segment.length / max(before.length, after.length)
+    if share > 0.6 and segment.line.error < 0.012 * segment.length:
         return False
-    curve = bend(trail, piece)
-    into, out = turn(before.line.along, piece.line.along), turn(piece.line.along, after.line.along)
-    if abs(curve) * piece.length < (6 if trail.jagged else 1.9):
+    curve = bend(contour, segment)
+    into, out = turn(before.line.along, segment.line.along), turn(segment.line.along, after.line.along)
+    if abs(curve) * segment.length < (6 if contour.jagged else 1.9):
         return False
     least = max(0.52 * min(abs(into), abs(out)), 0.25 * abs(into + out) * one_if(share > 0.35))
     return abs(curve) > least and curve * (into + out) > 0
 
 
-def drop_hidden(frame: Frame, trail: Trail, pieces: Pieces) -> None:
-    """Drops the pieces that are the edge of something in front: its colour lies outside, not the ground's."""
+def drop_occluding(frame: Frame, contour: Contour, segments: Segments) -> None:
+    """Drops the segments that are an occluder's edge: its colour lies outside them, not the ground's."""
     colours = cython.declare(Colour[96])
     foreign = cython.declare(cython.bint[96])
-    if trail.facing < 0 or pieces.count < 4:
+    if contour.facing < 0 or segments.count < 4:
         return
-    ground, length, plain = trail.tone, 0.0, 0.0
-    for index in range(pieces.count):
-        line = pieces.at[index].line
-        colours[index] = peek_at(frame, moved(line.centre, outward(line.along), 2 + trail.width))
-        length += pieces.at[index].length
-    for index in range(pieces.count):
+    ground, length, plain = contour.tone, 0.0, 0.0
+    for index in range(segments.count):
+        line = segments.at[index].line
+        colours[index] = peek_at(frame, moved(line.centre, outward(line.along), 2 + contour.width))
+        length += segments.at[index].length
+    for index in range(segments.count):
         share = 0.0
-        for other in range(pieces.count):
-            share += pieces.at[other].length * one_if(_alike(colours[index], colours[other], trail.tone))
+        for other in range(segments.count):
+            share += segments.at[other].length * one_if(_alike(colours[index], colours[other], contour.tone))
         if share > plain:
             ground, plain = colours[index], share
     if plain < 0.55 * length:
         return
-    for index in range(pieces.count):
-        foreign[index] = not _alike(ground, colours[index], trail.tone)
-    for index in range(pieces.count):
-        if foreign[index] and not foreign[(index + pieces.count - 1) % pieces.count]:
+    for index in range(segments.count):
+        foreign[index] = not _alike(ground, colours[index], contour.tone)
+    for index in range(segments.count):
+        if foreign[index] and not foreign[(index + segments.count - 1) % segments.count]:
             run = 1
-            while foreign[(index + run) % pieces.count]:
+            while foreign[(index + run) % segments.count]:
                 run += 1
-            if _is_dented(pieces, index, run - 1) or _is_lost_tip(pieces, index, run):
+            if _is_dented(segments, index, run - 1) or _is_lost_tip(segments, index, run):
                 for step in range(run):
-                    pieces.at[(index + step) % pieces.count].length = 0
+                    segments.at[(index + step) % segments.count].length = 0
 
 
 def _alike(ground: Colour, colour: Colour, tone: Colour) -> bool:
     return apart(ground, colour) <= 0.12 * apart(ground, tone)
 
 
-def _is_lost_tip(pieces: Pieces, first: int, run: int) -> bool:
-    """Whether a run of pieces is a short way across two sides that close in on each other."""
-    a = cython.address(pieces.at[(first + pieces.count - 1) % pieces.count])
-    b = cython.address(pieces.at[(first + run) % pieces.count])
+def _is_lost_tip(segments: Segments, first: int, run: int) -> bool:
+    """Whether a run of segments is a short way across two sides that close in on each other."""
+    a = cython.address(segments.at[(first + segments.count - 1) % segments.count])
+    b = cython.address(segments.at[(first + run) % segments.count])
     return cross(a.line.along, b.line.along) > 0.4 and distance(a.end, b.start) < 0.4 * min(
         a.length, b.length
     )
 
 
-def _is_dented(pieces: Pieces, first: int, corners: int) -> bool:
+def _is_dented(segments: Segments, first: int, corners: int) -> bool:
     for index in range(first, first + corners):
-        before, after = pieces.at[index % pieces.count].line, pieces.at[(index + 1) % pieces.count].line
-        if cross(before.along, after.along) < -0.3:
+        a, b = segments.at[index % segments.count].line, segments.at[(index + 1) % segments.count].line
+        if cross(a.along, b.along) < -0.3:
             return True
     return False
 
 
-def _in_line(a: Piece, b: Piece) -> bool:
+def _in_line(a: Segment, b: Segment) -> bool:
     """Whether `b` carries on from `a` after a gap."""
     if dot(a.line.along, b.line.along) < 0.96 or a.on_frame != b.on_frame:
         return False
@@ -155,13 +157,13 @@ def _onto(line: Line, place: Point) -> Point:
     return moved(line.centre, line.along, dot(minus(place, line.centre), line.along))
 
 
-def _bridge(trail: Trail, pieces: Pieces) -> None:
-    """Makes one side of pieces that lie in line on each side of a gap."""
+def _bridge(contour: Contour, segments: Segments) -> None:
+    """Makes one side of segments that lie in line on each side of a gap."""
     index = 0
-    while index < pieces.count and pieces.count > 2:
-        after = (index + 1) % pieces.count
-        a, b = cython.address(pieces.at[index]), cython.address(pieces.at[after])
-        if (a.last - b.first) % trail.count == 0 or not _in_line(a, b):
+    while index < segments.count and segments.count > 2:
+        after = (index + 1) % segments.count
+        a, b = cython.address(segments.at[index]), cython.address(segments.at[after])
+        if (a.last - b.first) % contour.count == 0 or not _in_line(a, b):
             index += 1
             continue
         share = b.seen / (a.seen + b.seen)
@@ -169,7 +171,7 @@ def _bridge(trail: Trail, pieces: Pieces) -> None:
         a.line = Line(between(a.line.centre, b.line.centre, share), along, max(a.line.error, b.line.error))
         a.start, a.end, a.last = _onto(a.line, a.start), _onto(a.line, b.end), b.last
         a.length, a.seen = distance(a.start, a.end), a.seen + b.seen
-        remove(pieces, after)
+        remove(segments, after)
 
 
 def _add(form: Form, place: Point, inferred: bool) -> None:
@@ -179,24 +181,24 @@ def _add(form: Form, place: Point, inferred: bool) -> None:
     form.count += 1
 
 
-def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
+def _add_corners(contour: Contour, a: Segment, b: Segment, form: Form) -> bool:
     """Adds the corner between two sides, or the two ends of a short side that lies between them."""
-    place = meeting(a.line, b.line)
+    place = intersection(a.line, b.line)
     on, back = dot(minus(place, a.end), a.line.along), dot(minus(b.start, place), b.line.along)
     gap = distance(a.end, b.start)
-    blunt = 2.5 + trail.width + 3 * max(a.line.error + b.line.error - 0.6, 0.0)
+    blunt = 2.5 + contour.width + 3 * max(a.line.error + b.line.error - 0.6, 0.0)
     if min(on + 0.4 * a.length, back + 0.4 * b.length) > 0:
         if gap < blunt and max(on, back) < 5 * blunt and max(on, back) < min(a.length, b.length):
             _add(form, place, False)
             return True
         if min(on, back) > -blunt and on < 0.8 * a.length and back < 0.8 * b.length:
-            hidden = not _is_rounded(trail, a, b, place)
+            hidden = not _is_rounded(contour, a, b, place)
             form.support += 0 if hidden else 0.7 * (on + back)
             _add(form, place, hidden)
             return True
     if gap < 2 or gap > 0.5 * min(a.length, b.length) or gap > 3 * blunt:
         return False
-    if (a.last - b.first) % trail.count == 0 and max(abs(on), abs(back)) < blunt + _leapt(trail, b.first):
+    if (a.last - b.first) % contour.count == 0 and max(abs(on), abs(back)) < blunt + _leapt(contour, b.first):
         _add(form, place, False)
         return True
     _add(form, a.end, False)
@@ -205,50 +207,50 @@ def _add_corners(trail: Trail, a: Piece, b: Piece, form: Form) -> bool:
     return True
 
 
-def _leapt(trail: Trail, index: int) -> float:
+def _leapt(contour: Contour, index: int) -> float:
     """How much of the outline beside a point has no points, as a hop passed it. A corner may lie there."""
-    here = trail.points[index]
+    here = contour.points[index]
     farthest = max(
-        distance(here, trail.points[index + 1]), distance(here, trail.points[index + trail.count - 1])
+        distance(here, contour.points[index + 1]), distance(here, contour.points[index + contour.count - 1])
     )
     return farthest if farthest > 3 else 0.0
 
 
-def _is_rounded(trail: Trail, a: Piece, b: Piece, place: Point) -> bool:
-    """Whether the trail takes a short way round the inside of the corner."""
-    first = a.last % trail.count
-    steps = (b.first - first + trail.count) % trail.count
-    if not trail.closed and b.first < first:
+def _is_rounded(contour: Contour, a: Segment, b: Segment, place: Point) -> bool:
+    """Whether the contour takes a short way round the inside of the corner."""
+    first = a.last % contour.count
+    steps = (b.first - first + contour.count) % contour.count
+    if not contour.closed and b.first < first:
         return False
     gap = distance(a.end, b.start)
     if steps > 2.2 * gap + 3:
         return False
-    middle = trail.points[first + steps // 2]
+    middle = contour.points[first + steps // 2]
     return distance(middle, place) < 0.8 * distance(between(a.end, b.start, 0.5), place) + 1.5
 
 
-def _kink(a: Piece, b: Piece) -> float:
-    """How far a curve through a corner would stray from its sides, against how far the trail does."""
+def _kink(a: Segment, b: Segment) -> float:
+    """How far a curve through a corner would stray from its sides, against how far the contour does."""
     angle = abs(turn(a.line.along, b.line.along))
     if angle > 1.1:
         return 99
     return 0.037 * angle * sqrt(a.length * b.length) / max(a.line.error, b.line.error, 0.05)
 
 
-def close_polygon(trail: Trail, pieces: Pieces, form: Form) -> bool:
-    """Sets the corners from the sides. `support` is the share of the outline that the trail follows."""
-    for index in range(pieces.count):
-        fit(trail, cython.address(pieces.at[index]), 64)
-    _bridge(trail, pieces)
-    if pieces.count < 2 or pieces.count > MAX_SIDES:
+def close_polygon(contour: Contour, segments: Segments, form: Form) -> bool:
+    """Sets the corners from the sides. `support` is the share of the outline that the contour follows."""
+    for index in range(segments.count):
+        fit(contour, cython.address(segments.at[index]), 64)
+    _bridge(contour, segments)
+    if segments.count < 2 or segments.count > MAX_SIDES:
         return False
     form.count = form.inferred_corners = form.inferred_sides = form.frame_sides = 0
     form.support = squares = seen = 0.0
     form.kink = 99
-    for index in range(pieces.count):
-        side = cython.address(pieces.at[index])
-        before = cython.address(pieces.at[(index + pieces.count - 1) % pieces.count])
-        if not _add_corners(trail, before, side, form) or form.count > MAX_SIDES:
+    for index in range(segments.count):
+        side = cython.address(segments.at[index])
+        before = cython.address(segments.at[(index + segments.count - 1) % segments.count])
+        if not _add_corners(contour, before, side, form) or form.count > MAX_SIDES:
             return False
         bit = 1 << (form.count - 1)
         form.frame_sides |= bit * side.on_frame

@@ -5,8 +5,8 @@
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import fit_oval
 from cython.cimports.foveal.engine.shapes.forms import corner, measure, on_oval, oval_normal, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect_about, holds, peek
-from cython.cimports.foveal.engine.shapes.polygons import meeting
+from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek, prefetch_rows
+from cython.cimports.foveal.engine.shapes.polygons import intersection
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_REACH,
     OUTSIDE,
@@ -136,7 +136,7 @@ def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tall
     for number in range(probes):
         places[number] = usable * (number / (probes - 1.0) - 0.5)
         place = moved(line.centre, line.along, places[number])
-        expect_about(frame, nearest(place.x), nearest(place.y), rows)
+        prefetch_rows(frame, nearest(place.x), nearest(place.y), rows)
     for number in range(probes):
         along = places[number]
         crossings[count] = probe(
@@ -198,7 +198,7 @@ def _refit_polygon(frame: Frame, form: Form, search: float, tally: Tally) -> Non
         lines[index] = _refit_side(frame, form, index, search, tally)
     for index in range(form.count):
         before, after = lines[(index + form.count - 1) % form.count], lines[index]
-        place = meeting(before, after)
+        place = intersection(before, after)
         if distance(place, form.corners[index]) < 4 + form.width + 3 * search:
             form.corners[index] = place
         else:
@@ -258,8 +258,8 @@ def refit(frame: Frame, form: Form, search: float) -> bool:
     form.contrast, form.width = tally.contrast / tally.hits, tally.width / tally.hits
     form.colour = form.inside = typical(tally.inside, min(tally.hits, 64))
     form.outside = typical(tally.outside, min(tally.hits, 64))
-    form.even = _share_near(tally.inside, min(tally.hits, 64), form.inside, 0.3 * form.contrast)
-    form.calm = _share_near(tally.outside, min(tally.hits, 64), form.outside, 0.3 * form.contrast)
+    form.plain_in = _share_near(tally.inside, min(tally.hits, 64), form.inside, 0.3 * form.contrast)
+    form.plain_out = _share_near(tally.outside, min(tally.hits, 64), form.outside, 0.3 * form.contrast)
     if (
         min(form.low.x, form.low.y) < -1.5
         or form.high.x > frame.width + 0.5

@@ -11,7 +11,7 @@ cdef extern from "assert.h":
 
 cdef enum:
     MAX_POINTS = 32768  # of one outline
-    MAX_PIECES = 96  # straight pieces of one outline
+    MAX_SEGMENTS = 96  # straight segments of one outline
     MAX_SIDES = 30
     MAX_FORMS = 2048  # shapes in one picture
     GROUP = 16  # forms found one after another, which lie close together
@@ -55,7 +55,7 @@ ctypedef struct Oval:
     double major  # 0 if there is no such ellipse
     double minor
 
-# Where a walk starts: a pixel of a region whose neighbour in the row lies outside it.
+# Where a trace starts: a pixel of a region whose neighbour in the row lies outside it.
 ctypedef struct Seed:
     int x
     int y
@@ -81,14 +81,14 @@ ctypedef struct Crack:
     double radius  # the contrast at which the region ends
 
 # Neighbours in a row whose colours differ: pixel x and the next.
-ctypedef struct Step:
+ctypedef struct Edgel:
     int x
     Colour left
     Colour right
     double busy  # how much the luma has varied along the row lately
 
 # A run of points along a region's border.
-ctypedef struct Trail:
+ctypedef struct Contour:
     int count
     bint closed
     double width
@@ -97,12 +97,12 @@ ctypedef struct Trail:
     Colour other  # across the edge, at the seed
     bint alone  # as its seed is
     bint jagged  # drawn without anti-aliasing, so that its sides are staircases
-    int shrunk  # how many times smaller it has been made than it was walked
-    int facing  # 1 if `tone` lies inside, -1 if the trail goes round a hole in it
-    Crack cracks[MAX_POINTS]  # as walked: most walks come to nothing, and never need points
+    int shrunk  # how many times smaller it has been made than it was traced
+    int facing  # 1 if `tone` lies inside, -1 if the contour goes round a hole in it
+    Crack cracks[MAX_POINTS]  # as traced: most traces come to nothing, and never need points
     Point points[2 * MAX_POINTS]  # twice over once it is split, so that a stretch may pass the end
 
-ctypedef struct Walker:
+ctypedef struct Tracer:
     Crack at
     Crack home
     int hand  # 1 with the region on the right, -1 on the left
@@ -112,7 +112,7 @@ ctypedef struct Walker:
     int length  # steps in all
     int on_frame  # steps along the edge of the frame
     Point here  # at the last review
-    Point anchor  # where the walk last turned
+    Point anchor  # where the trace last turned
     Point course  # at the last review
     double bend
     double turned  # radians in all
@@ -121,7 +121,7 @@ ctypedef struct Walker:
     int straight  # reviews in a row without a turn
     int earned  # straight reviews in all
     int pardons  # earned on clean stretches, and spent on others
-    double credit  # the walk is given up when this runs out
+    double credit  # the trace is given up when this runs out
 
 # A stretch along which an edge is supposed to go on.
 ctypedef struct Hop:
@@ -130,23 +130,23 @@ ctypedef struct Hop:
     int checks
     double depth  # of the checks, on each side of the edge
 
-# A stretch of a trail. `last` may pass the end of a closed one.
-ctypedef struct Piece:
+# A stretch of a contour. `last` may pass the end of a closed one.
+ctypedef struct Segment:
     int first
     int last
     Line line
     Point start
     Point end
     double length
-    double seen  # the part of `length` that the trail follows
+    double seen  # the part of `length` that the contour follows
     bint on_frame
 
-ctypedef struct Pieces:
+ctypedef struct Segments:
     int count
-    Piece at[MAX_PIECES]
+    Segment at[MAX_SEGMENTS]
 
 # The steps that an outline has if it was drawn without anti-aliasing and then enlarged.
-ctypedef struct Stairs:
+ctypedef struct Staircase:
     double height  # the usual one, in pixels; 0 if there are none
     bint certain  # they are too many and too short to be sides
 
@@ -200,8 +200,8 @@ ctypedef struct Form:
     Colour inside  # just within the outline
     Colour outside
     Colour colour
-    double even  # the share of the outline with that colour just within
-    double calm  # and with that colour outside
+    double plain_in  # the share of the outline with that colour just within
+    double plain_out  # and with that colour outside
     double contrast
     double width
     double error  # of the fit, in pixels
@@ -272,14 +272,14 @@ cdef inline int whole(double value) noexcept nogil:
 cdef inline int nearest(double value) noexcept nogil:
     return <int>(value + 65536.5) - 65536
 
-# The error of a fit to a trail, from its mean square, less what a jagged one's steps account for.
-cdef inline double misfit(Trail* trail, double square) noexcept nogil:
-    return sqrt(max(square - 0.05 * trail.jagged, min(square, 0.01), 0.0))
+# The error of a fit to a contour, from its mean square, less what a jagged one's steps account for.
+cdef inline double rms_error(Contour* contour, double square) noexcept nogil:
+    return sqrt(max(square - 0.05 * contour.jagged, min(square, 0.01), 0.0))
 
-# Gives a trail that is made from another all but that one's points.
-cdef inline void follow_suit(Trail* made, Trail* trail) noexcept nogil:
-    made.width, made.contrast, made.tone, made.facing = trail.width, trail.contrast, trail.tone, trail.facing
-    made.jagged, made.shrunk = trail.jagged, trail.shrunk
+# Gives a contour that is made from another all but that one's points.
+cdef inline void copy_traits(Contour* made, Contour* contour) noexcept nogil:
+    made.width, made.contrast, made.tone = contour.width, contour.contrast, contour.tone
+    made.facing, made.jagged, made.shrunk = contour.facing, contour.jagged, contour.shrunk
 
 # The place between a crack's two pixels where the contrast reaches its radius.
 cdef inline Point border(Crack at) noexcept nogil:
@@ -287,15 +287,15 @@ cdef inline Point border(Crack at) noexcept nogil:
     cdef double share = 0.5 if at.beyond == OUTSIDE else (<float>at.radius - within) / rise
     return point(at.x + share * at.out_x, at.y + share * at.out_y)
 
-cdef inline void earn(Walker* walker, int units) noexcept nogil:
-    walker.earned += units
-    walker.credit = min(walker.credit + 0.3 * units, 5.0)
+cdef inline void earn(Tracer* tracer, int units) noexcept nogil:
+    tracer.earned += units
+    tracer.credit = min(tracer.credit + 0.3 * units, 5.0)
 
 # Only a region that has already turned a corner can be a shape that the frame cuts.
-cdef inline bint may_go_on(Walker* walker) noexcept nogil:
-    if walker.on_frame and (walker.turned < 2.2 or walker.on_frame > 0.4 * walker.length):
+cdef inline bint may_go_on(Tracer* tracer) noexcept nogil:
+    if tracer.on_frame and (tracer.turned < 2.2 or tracer.on_frame > 0.4 * tracer.length):
         return False
-    return walker.credit > 0 and abs(walker.turned) < 10
+    return tracer.credit > 0 and abs(tracer.turned) < 10
 
 cdef inline Colour colour_of(int luma, int blue, int red) noexcept nogil:
     cdef Colour made

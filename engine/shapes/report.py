@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
 from cython.cimports.foveal.engine.shapes.colours import colour_name
-from cython.cimports.foveal.engine.shapes.forms import breadth
+from cython.cimports.foveal.engine.shapes.forms import diameter
 from cython.cimports.foveal.engine.shapes.records import MAX_SIDES, Form, Point
 from cython.cimports.foveal.engine.shapes.search import Search
 from cython.cimports.libc.math import M_PI, atan2
@@ -40,7 +40,7 @@ def shape_of(form: Form, min_size: float, areas: Areas) -> Shape | None:
     Every field is set here, since a dataclass's own `__init__` would take longer than all the rest.
     """
     shape: Shape
-    if breadth(form) < min_size or (areas.masks and is_masked(areas, form.centre.x, form.centre.y)):
+    if diameter(form) < min_size or (areas.masks and is_masked(areas, form.centre.x, form.centre.y)):
         return None
     if form.count:
         corners = PyByteArray_FromStringAndSize(

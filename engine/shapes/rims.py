@@ -20,7 +20,7 @@ from cython.cimports.foveal.engine.shapes.records import (
 
 def find_rim(frame: Frame, inner: Form, rim: Form) -> bool:
     """Sets `rim` to the outer edge of a band of one colour that runs all round `inner`."""
-    if inner.cut or inner.count > 8 or inner.calm < 0.55:
+    if inner.cut or inner.count > 8 or inner.plain_out < 0.55:
         return False
     limit = max(8, 0.2 * inner.contrast)
     width = _band_width(frame, inner, limit)

@@ -2,30 +2,30 @@
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
 """Parts shapes of two colours that share a side, by cutting their common outline along it.
 
-A walk round either one is easily lost: the colours may be nearer to each other than to the ground, JPEG
+A trace round either one is easily lost: the colours may be nearer to each other than to the ground, JPEG
 smears them together, and the blurred edge of one may pass through the colour of the other.
 """
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, peek_at
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at, prefetch_pixel
 from cython.cimports.foveal.engine.shapes.probes import typical
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_POINTS,
     SAMPLES,
     Colour,
+    Contour,
     Line,
-    Pieces,
     Point,
     Sample,
     Seam,
-    Trail,
+    Segments,
     apart,
     between,
     contrast,
+    copy_traits,
     cross,
     distance,
     dot,
-    follow_suit,
     heading,
     minus,
     moved,
@@ -40,12 +40,12 @@ ALIKE = cython.declare(cython.int, 22)  # the contrast within one flat colour
 UNLIKE = cython.declare(cython.int, 40)  # and between two
 
 
-def find_seam(frame: Frame, trail: Trail, pieces: Pieces, seam: Seam) -> bool:
-    """Looks for a straight edge between two flat colours, right across a closed trail."""
+def find_seam(frame: Frame, contour: Contour, segments: Segments, seam: Seam) -> bool:
+    """Looks for a straight edge between two flat colours, right across a closed contour."""
     samples = cython.declare(Sample[16])
     ends = cython.declare(Sample[4])
     changes = cython.declare(cython.int[16])
-    seam.perimeter = _place(trail, pieces, samples)
+    seam.perimeter = _place(contour, segments, samples)
     if not seam.perimeter or _is_plain(frame, samples):
         return False
     count, runs = _read(frame, samples), 0
@@ -58,14 +58,12 @@ def find_seam(frame: Frame, trail: Trail, pieces: Pieces, seam: Seam) -> bool:
         before, last = changes[run], changes[(run + 1) % runs]
         ends[0], ends[1] = samples[(before + 1) % count], samples[last]
         ends[2], ends[3] = samples[before], samples[(last + 1) % count]
-        if _is_seam(frame, ends, 2.5 + trail.width, seam):
+        if _is_seam(frame, ends, 2.5 + contour.width, seam):
             one, other = (
                 _ground(frame, samples, count, seam.tones[0]),
                 _ground(frame, samples, count, seam.tones[1]),
             )
-            return contrast(one, other) < 5 + 0.12 * max(
-                one.luma, other.luma
-            )  # a shadow darkens the ground too
+            return contrast(one, other) < 5 + 0.12 * max(one.luma, other.luma)  # a shadow darkens the ground
     return False
 
 
@@ -80,28 +78,28 @@ def _ground(frame: Frame, samples: Sample, count: int, tone: Colour) -> Colour:
     return typical(colours, kept)
 
 
-def _place(trail: Trail, pieces: Pieces, samples: Sample) -> float:
+def _place(contour: Contour, segments: Segments, samples: Sample) -> float:
     """Spreads the samples evenly round the outline. Gives its length, or 0 if it is too short for them."""
-    length, depth, count = 0.0, 2.5 + trail.width, 0
-    for index in range(pieces.count):
-        length += pieces.at[index].length
+    length, depth, count = 0.0, 2.5 + contour.width, 0
+    for index in range(segments.count):
+        length += segments.at[index].length
     spacing = length / SAMPLES
     ahead = 0.5 * spacing
-    for index in range(pieces.count if spacing > 2 * depth else 0):
-        piece = cython.address(pieces.at[index])
-        while ahead < piece.length and count < SAMPLES:
-            place, normal = moved(piece.start, piece.line.along, ahead), outward(piece.line.along)
+    for index in range(segments.count if spacing > 2 * depth else 0):
+        segment = cython.address(segments.at[index])
+        while ahead < segment.length and count < SAMPLES:
+            place, normal = moved(segment.start, segment.line.along, ahead), outward(segment.line.along)
             samples[count].inside = moved(place, normal, -depth)
             samples[count].outside = moved(place, normal, depth)
             count, ahead = count + 1, ahead + spacing
-        ahead -= piece.length
+        ahead -= segment.length
     return length * one_if(count == SAMPLES)
 
 
 def _is_plain(frame: Frame, samples: Sample) -> bool:
     """Most outlines hold one colour, and every third sample is enough to show it."""
     for index in range(SAMPLES // 3 + 1):
-        expect(frame, nearest(samples[3 * index].inside.x), nearest(samples[3 * index].inside.y))
+        prefetch_pixel(frame, nearest(samples[3 * index].inside.x), nearest(samples[3 * index].inside.y))
     first = peek_at(frame, samples[0].inside)
     for index in range(1, SAMPLES // 3 + 1):
         if apart(peek_at(frame, samples[3 * index].inside), first) > UNLIKE * UNLIKE:
@@ -164,28 +162,28 @@ def _crossing(frame: Frame, seam: Seam, start: Point, end: Point) -> Point:
     return between(start, end, 0.5)
 
 
-def cut_along(trail: Trail, seam: Seam, side: int, part: Trail) -> bool:
-    """Makes `part` the longest stretch of the trail on one side of the seam, closed along the seam."""
+def cut_along(contour: Contour, seam: Seam, side: int, part: Contour) -> bool:
+    """Makes `part` the longest stretch of the contour on one side of the seam, closed along the seam."""
     line = Line(seam.line.centre, moved(point(0, 0), seam.line.along, 2 * side - 1), 0)
-    clear = 1.5 + 0.5 * trail.width  # nearer points may be on the other shape's side, where it overhangs
+    clear = 1.5 + 0.5 * contour.width  # nearer points may be on the other shape's side, where it overhangs
     first = count = run = 0
-    for index in range(1, 2 * trail.count - 1):
-        run = (run + 1) * one_if(_height(line, trail.points[index]) > clear)
+    for index in range(1, 2 * contour.count - 1):
+        run = (run + 1) * one_if(_height(line, contour.points[index]) > clear)
         if run > count:
             first, count = index + 1 - run, run
-    if not 8 <= count < trail.count:
+    if not 8 <= count < contour.count:
         return False
-    start = _at_height(line, trail.points[first], trail.points[first - 1], clear)
-    end = _at_height(line, trail.points[first + count - 1], trail.points[first + count], clear)
+    start = _at_height(line, contour.points[first], contour.points[first - 1], clear)
+    end = _at_height(line, contour.points[first + count - 1], contour.points[first + count], clear)
     length = whole(dot(minus(start, end), line.along))
     if length < 8 or count + length + 3 > MAX_POINTS:
         return False
-    follow_suit(part, trail)
+    copy_traits(part, contour)
     part.count, part.closed, part.facing, part.tone = count + length + 3, True, 1, seam.tones[side]
-    part.contrast = min(trail.contrast, contrast(seam.tones[0], seam.tones[1]))
+    part.contrast = min(contour.contrast, contrast(seam.tones[0], seam.tones[1]))
     part.points[0], part.points[count + 1] = start, end
     for index in range(count):
-        part.points[1 + index] = trail.points[first + index]
+        part.points[1 + index] = contour.points[first + index]
     for index in range(length + 1):
         part.points[count + 2 + index] = moved(moved(end, outward(line.along), clear), line.along, index)
     return True
@@ -196,6 +194,6 @@ def _height(line: Line, place: Point) -> float:
 
 
 def _at_height(line: Line, above: Point, below: Point, height: float) -> Point:
-    """A hop may have passed the seam, so the place is seldom a point of the trail."""
+    """A hop may have passed the seam, so the place is seldom a point of the contour."""
     drop = _height(line, above) - _height(line, below)
     return between(above, below, (_height(line, above) - height) / drop if drop > 0 else 0.0)

@@ -3,27 +3,27 @@
 """The search of one picture: sample a lattice, conjecture edges, extend them, and close them into shapes."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.explain import explain
+from cython.cimports.foveal.engine.shapes.deduplicate import put
+from cython.cimports.foveal.engine.shapes.fitting import fit_shapes
 from cython.cimports.foveal.engine.shapes.forms import enlarge
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, expect_about, read, skip_plain
-from cython.cimports.foveal.engine.shapes.gather import put
-from cython.cimports.foveal.engine.shapes.marks import is_explained, note_between
+from cython.cimports.foveal.engine.shapes.frame import Frame, prefetch_pixel, prefetch_rows, read, skip_plain
+from cython.cimports.foveal.engine.shapes.lattice import Lattice, differs, is_lattice_row, row_start, rows
 from cython.cimports.foveal.engine.shapes.nesting import tidy
 from cython.cimports.foveal.engine.shapes.records import (
     BOTH_SIDES,
     MAX_FORMS,
+    Contour,
+    Edgel,
     Forms,
     Seed,
-    Step,
-    Trail,
     apart,
     nearest,
     one_if,
     whole,
 )
 from cython.cimports.foveal.engine.shapes.seeds import conjecture, is_open, sharpest
-from cython.cimports.foveal.engine.shapes.survey import Survey, differs, is_lattice_row, row_start, rows
-from cython.cimports.foveal.engine.shapes.walk import trace
+from cython.cimports.foveal.engine.shapes.tracing import trace
+from cython.cimports.foveal.engine.shapes.visited import is_fitted, note_between
 from cython.cimports.libc.stdlib import free, malloc
 
 from ..picture import Picture, Pixels
@@ -31,57 +31,55 @@ from ..picture import Picture, Pixels
 # The work limit, in reads: about what Canny's time would buy, and twice what a busy street takes.
 WORK = 120_000
 WORK_A_PIXEL = 0.35
-WORK_A_TRAIL = cython.declare(
-    cython.int, 150
-)  # fitting takes as long as this many reads, and one more for each point
+WORK_A_CONTOUR = cython.declare(cython.int, 150)  # the cost of fitting one, plus a read for each point
 
 
 class Search:
     """One picture, and the forms found in it so far."""
 
-    def __init__(self, picture: Picture, seen: Pixels | None = None, grain: float | None = None) -> None:
+    def __init__(self, picture: Picture, seen: Pixels | None = None, noise: float | None = None) -> None:
         self.frame = Frame(picture, seen)
-        self.survey = Survey(self.frame, grain)
+        self.lattice = Lattice(self.frame, noise)
         # The allocator keeps one block for the next search, but would give three back to the system.
-        room = malloc(3 * cython.sizeof(Trail) + cython.sizeof(Forms))
+        room = malloc(3 * cython.sizeof(Contour) + cython.sizeof(Forms))
         if not room:
             raise MemoryError
-        self.trail = cython.cast(cython.pointer[Trail], room)
-        self.spare = cython.address(self.trail[1])
-        self.forms = cython.cast(cython.pointer[Forms], cython.address(self.trail[3]))
+        self.contour = cython.cast(cython.pointer[Contour], room)
+        self.spare = cython.address(self.contour[1])
+        self.forms = cython.cast(cython.pointer[Forms], cython.address(self.contour[3]))
         self.forms.count = 0
         self.limit = int(WORK + WORK_A_PIXEL * self.frame.width * self.frame.height)
 
     def __dealloc__(self) -> None:
-        free(self.trail)
+        free(self.contour)
 
-    def is_grainy(self) -> bool:
-        return self.survey.grain > 22
+    def is_noisy(self) -> bool:
+        return self.lattice.noise > 22
 
-    def squint(self, scale: int) -> None:
+    def coarsely(self, scale: int) -> None:
         """Searches a coarse view first, in which noise or fine texture averages out."""
-        fine, limit = self.survey, self.limit
+        fine, limit = self.lattice, self.limit
         self.limit *= scale  # reads in blocks are cheap
         self.frame.coarsen(scale)
-        self.survey = Survey(self.frame)
+        self.lattice = Lattice(self.frame)
         with cython.nogil:
             sweep(self)
         for index in range(self.forms.count):
             enlarge(cython.address(self.forms.at[index]), scale)
             put(self.forms, index, cython.address(self.forms.at[index]))
         self.frame.coarsen(1)
-        self.survey, self.limit = fine, self.frame.reads + limit
+        self.lattice, self.limit = fine, self.frame.reads + limit
 
     def everywhere(self) -> None:
         """Searches the whole picture."""
-        if self.is_grainy():
-            self.squint(2 if self.survey.grain < 45 else 4)
+        if self.is_noisy():
+            self.coarsely(2 if self.lattice.noise < 45 else 4)
         with cython.nogil:
             sweep(self)
 
 
 def sweep(search: Search) -> None:
-    for row in range(rows(search.survey)):
+    for row in range(rows(search.lattice)):
         scan(search, row, 0, search.frame.width)
     tidy(search.frame, search.forms)
 
@@ -91,54 +89,54 @@ def scan(search: Search, row: int, left: int, right: int) -> None:
 
     Edges are gathered before they are pursued, so that the pixels about them can be fetched meanwhile.
     """
-    edges = cython.declare(Step[64])
-    spacing = 1 << search.survey.shift
-    start = row_start(search.survey, row)
+    edges = cython.declare(Edgel[64])
+    spacing = 1 << search.lattice.shift
+    start = row_start(search.lattice, row)
     x, y = (max(left, 0) & -spacing) + start.x, start.y
     right = min(right, search.frame.width)
-    least = whole(search.survey.least * search.survey.least)
+    least = whole(search.lattice.least * search.lattice.least)
     rates = cython.declare(cython.double[2], [0.65, 0.125])  # `busy` falls quickly, and rises slowly
     busy = 0.0
     while x + spacing < right and not search.cut_short:
         count, last = 0, read(search.frame, x, y)
         while x + spacing < right and count < 64:
             colour = read(search.frame, x + spacing, y)
-            expect(search.frame, x, y + spacing)
+            prefetch_pixel(search.frame, x, y + spacing)
             x += spacing
             step = min(max(colour.luma - last.luma, last.luma - colour.luma), 48)
             before = busy
             busy += rates[one_if(step > 2)] * (step - busy)
             if apart(last, colour) <= least:
-                plain = skip_plain(search.frame, x, y, search.survey.shift, right, least) if busy < 6 else x
+                plain = skip_plain(search.frame, x, y, search.lattice.shift, right, least) if busy < 6 else x
                 if plain > x:
                     x, colour, busy = plain, read(search.frame, plain, y), 0.5 * busy
-            elif differs(search.survey, last, colour, before) and not is_explained(
-                search.survey, x - spacing, x, y
+            elif differs(search.lattice, last, colour, before) and not is_fitted(
+                search.lattice, x - spacing, x, y
             ):
                 edges[count] = sharpest(search.frame, y, x - spacing, x, last, colour)
                 edges[count].busy = before
-                if is_open(search.survey, edges[count], y):
-                    expect_about(search.frame, edges[count].x, y, 3)
+                if is_open(search.lattice, edges[count], y):
+                    prefetch_rows(search.frame, edges[count].x, y, 3)
                     count += 1
             last = colour
         for index in range(count):
             _pursue(search, edges[index], y, 0)
 
 
-def _pursue(search: Search, edge: Step, y: int, way: int) -> None:
-    """Walks each side of an edge that deserves it. `way` counts the bands crossed to reach it, rightwards."""
+def _pursue(search: Search, edge: Edgel, y: int, way: int) -> None:
+    """Traces each promising side of an edge. `way` counts the bands crossed to reach it, rightwards."""
     seeds = cython.declare(Seed[2])
     if search.frame.reads > search.limit or search.forms.count == MAX_FORMS:
         search.cut_short = True
         return
-    sides = conjecture(search.survey, edge, y, cython.address(seeds[0]), cython.address(seeds[1]))
+    sides = conjecture(search.lattice, edge, y, cython.address(seeds[0]), cython.address(seeds[1]))
     for side in range(1, -1, -1):
-        if not (sides >> side & 1 and trace(search.survey, cython.address(seeds[side]), search.trail)):
+        if not (sides >> side & 1 and trace(search.lattice, cython.address(seeds[side]), search.contour)):
             continue
-        search.limit -= WORK_A_TRAIL + search.trail.count
-        settled = explain(search.frame, search.trail, search.spare, search.forms)
+        search.limit -= WORK_A_CONTOUR + search.contour.count
+        settled = fit_shapes(search.frame, search.contour, search.spare, search.forms)
         if settled:
-            _mark_explained(search.survey, search.trail, settled)
+            _mark_fitted(search.lattice, search.contour, settled)
         if settled == 2:
             break
     for side in range(2 if seeds[0].contrast > 85 and -3 < way < 3 else 0):
@@ -156,9 +154,9 @@ def _cross_band(search: Search, seed: Seed, busy: float, way: int) -> None:
     _pursue(search, edge, y, way - seed.outward)
 
 
-def _mark_explained(survey: Survey, trail: Trail, sides: int) -> None:
-    """Keeps the search off the inner side of a trail, or off both."""
-    for index in range(trail.count):
-        a, b = trail.points[index], trail.points[index + 1]
-        if one_if(a.y != b.y) & (one_if(abs(a.y - b.y) > 1) | is_lattice_row(survey, nearest(a.y))):
-            note_between(survey, a, b, BOTH_SIDES if sides == 2 else one_if(b.y < a.y), 0)
+def _mark_fitted(lattice: Lattice, contour: Contour, sides: int) -> None:
+    """Keeps the search off the inner side of a contour, or off both."""
+    for index in range(contour.count):
+        a, b = contour.points[index], contour.points[index + 1]
+        if one_if(a.y != b.y) & (one_if(abs(a.y - b.y) > 1) | is_lattice_row(lattice, nearest(a.y))):
+            note_between(lattice, a, b, BOTH_SIDES if sides == 2 else one_if(b.y < a.y), 0)

@@ -4,13 +4,13 @@
 
 import cython
 from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek, peek_at, read
-from cython.cimports.foveal.engine.shapes.marks import is_new
+from cython.cimports.foveal.engine.shapes.lattice import Lattice, differs
 from cython.cimports.foveal.engine.shapes.records import (
     Colour,
+    Edgel,
     Line,
     Point,
     Seed,
-    Step,
     agreement,
     apart,
     change,
@@ -21,12 +21,12 @@ from cython.cimports.foveal.engine.shapes.records import (
     outward,
     point,
 )
-from cython.cimports.foveal.engine.shapes.survey import Survey, differs
+from cython.cimports.foveal.engine.shapes.visited import is_new
 
 WIDEST_BLOCK = cython.declare(cython.int, 8)  # pixels
 
 
-def sharpest(frame: Frame, y: int, left: int, right: int, a: Colour, b: Colour) -> Step:
+def sharpest(frame: Frame, y: int, left: int, right: int, a: Colour, b: Colour) -> Edgel:
     """Bisects towards the greater change."""
     while right - left > 1:
         middle = (left + right) >> 1
@@ -35,31 +35,31 @@ def sharpest(frame: Frame, y: int, left: int, right: int, a: Colour, b: Colour) 
             right, b = middle, colour
         else:
             left, a = middle, colour
-    return Step(left, a, b, 0)
+    return Edgel(left, a, b, 0)
 
 
-def is_open(survey: Survey, edge: Step, y: int) -> bool:
-    """Whether an edge is sharp enough for a conjecture, and not yet explained on both sides."""
-    if apart(edge.left, edge.right) * 12 < survey.least * survey.least:
+def is_open(lattice: Lattice, edge: Edgel, y: int) -> bool:
+    """Whether an edge is sharp enough for a conjecture, and not yet fitted on both sides."""
+    if apart(edge.left, edge.right) * 12 < lattice.least * lattice.least:
         return False
-    return is_new(survey, edge.x, y, 0, 4) or is_new(survey, edge.x, y, 1, 4)
+    return is_new(lattice, edge.x, y, 0, 4) or is_new(lattice, edge.x, y, 1, 4)
 
 
-def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> int:
-    """Seeds for each side of an edge. Sets bit 0 if `left` is worth a walk, and bit 1 if `right` is."""
+def conjecture(lattice: Lattice, edge: Edgel, y: int, left: Seed, right: Seed) -> int:
+    """Seeds for each side of an edge. Sets bit 0 if `left` is worth a trace, and bit 1 if `right` is."""
     left.contrast = left.width = 0
-    if not is_open(survey, edge, y):
+    if not is_open(lattice, edge, y):
         return 0
     left.x, left.y, left.tone, left.outward = edge.x, y, edge.left, 1
     right.x, right.y, right.tone, right.outward = edge.x + 1, y, edge.right, -1
-    _climb(survey.frame, left, edge.right)
-    _climb(survey.frame, right, left.tone)
+    _climb(lattice.frame, left, edge.right)
+    _climb(lattice.frame, right, left.tone)
     block = 0
     if right.x == left.x + 1 and edge.busy < 4:
         block = max(
-            _pass_blocks(survey.frame, left, edge.right), _pass_blocks(survey.frame, right, edge.left)
+            _pass_blocks(lattice.frame, left, edge.right), _pass_blocks(lattice.frame, right, edge.left)
         )
-    if not differs(survey, left.tone, right.tone, edge.busy):
+    if not differs(lattice, left.tone, right.tone, edge.busy):
         return 0
     left.contrast = right.contrast = contrast(left.tone, right.tone)
     left.other, right.other = right.tone, left.tone
@@ -67,14 +67,14 @@ def conjecture(survey: Survey, edge: Step, y: int, left: Seed, right: Seed) -> i
     left.radius = right.radius = 0.42 * left.contrast
     # Right sides alone meet every shape twice, from within and from without. Only a strong edge gets both.
     is_strong = one_if(left.contrast > 200 + 2.6 * edge.busy or _is_fine(left, right))
-    sides = one_if(is_strong and is_new(survey, edge.x, y, 0, left.radius))
-    sides += 2 * one_if(is_new(survey, edge.x, y, 1, right.radius))
+    sides = one_if(is_strong and is_new(lattice, edge.x, y, 0, left.radius))
+    sides += 2 * one_if(is_new(lattice, edge.x, y, 1, right.radius))
     if block:
         left.width = right.width = 1.0 + 1.5 * block
     elif sides:
-        sides &= _validate(survey.frame, edge, left, right)
-    return one_if(sides & 1 and _find_border(survey, left)) + 2 * one_if(
-        sides & 2 and _find_border(survey, right)
+        sides &= _validate(lattice.frame, edge, left, right)
+    return one_if(sides & 1 and _find_border(lattice, left)) + 2 * one_if(
+        sides & 2 and _find_border(lattice, right)
     )
 
 
@@ -119,7 +119,7 @@ def _is_fine(left: Seed, right: Seed) -> bool:
     return (left.narrow or right.narrow) and left.contrast > 110
 
 
-def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
+def _validate(frame: Frame, edge: Edgel, left: Seed, right: Seed) -> int:
     """The sides on which the edge is borne out nearby. The more it stands out, the less is asked of it."""
     normal = _normal(frame, edge, left, right)
     if normal.x < (0.1 if left.alone else 0.4):
@@ -132,9 +132,7 @@ def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
     line = Line(middle, point(-normal.y, normal.x), 0)
     if normal.x < 0.4 and not (_is_plateau(frame, line, left) and _is_plateau(frame, line, right)):
         return 0
-    if left.contrast > 100 + 6.5 * edge.busy or (
-        left.alone and spread < 1.02
-    ):  # or a staircase, of any slope
+    if left.contrast > 100 + 6.5 * edge.busy or (left.alone and spread < 1.02):  # strong, or aliased
         return _roomy_sides(frame, line, left, right)
     sides = _holding(frame, line, -1, left, right)
     if left.contrast > 50 + 3.9 * edge.busy:
@@ -148,7 +146,7 @@ def _validate(frame: Frame, edge: Step, left: Seed, right: Seed) -> int:
     return sides & _roomy_sides(frame, line, left, right)
 
 
-def _normal(frame: Frame, edge: Step, left: Seed, right: Seed) -> Point:
+def _normal(frame: Frame, edge: Edgel, left: Seed, right: Seed) -> Point:
     """The direction in which the colour changes from the left seed's to the right one's."""
     x, y, reach, rise = edge.x, left.y, 1 + (right.x - left.x) // 8, change(left.tone, right.tone)
     falling = change(peek(frame, x + 1 - reach, y - reach), peek(frame, x + reach, y + reach))
@@ -224,17 +222,17 @@ def _is_tinged(frame: Frame, seed: Seed) -> bool:
     )
 
 
-def _find_border(survey: Survey, seed: Seed) -> bool:
+def _find_border(lattice: Lattice, seed: Seed) -> bool:
     """Moves a seed from its plateau to the last pixel of its region."""
-    if seed.alone and _is_tinged(survey.frame, seed):
+    if seed.alone and _is_tinged(lattice.frame, seed):
         return False
-    seed.x, seed.within = min(max(seed.x, 0), survey.frame.width - 1), 0
+    seed.x, seed.within = min(max(seed.x, 0), lattice.frame.width - 1), 0
     for _ in range(64):
-        if not holds(survey.frame, seed.x + seed.outward, seed.y):
+        if not holds(lattice.frame, seed.x + seed.outward, seed.y):
             break
-        seed.beyond = apart(read(survey.frame, seed.x + seed.outward, seed.y), seed.tone)
+        seed.beyond = apart(read(lattice.frame, seed.x + seed.outward, seed.y), seed.tone)
         if seed.beyond > seed.radius * seed.radius:
             side = one_if(seed.outward < 0)
-            return is_new(survey, seed.x - side, seed.y, side, seed.radius)
+            return is_new(lattice, seed.x - side, seed.y, side, seed.radius)
         seed.x, seed.within = seed.x + seed.outward, seed.beyond
     return False

@@ -22,7 +22,7 @@ cdef class Track:
 cdef class ShapeTracker:
     cdef object _settings, _areas, _new_id
     cdef list _tracks
-    cdef double _grain
+    cdef double _noise
     cdef long long _frames
     cdef Changes _changes
     cdef readonly frozenset present

@@ -7,9 +7,8 @@ from math import isfinite
 
 import cython
 from cython.cimports.foveal.engine.shapes.changes import Changes, search_about, search_changes
-from cython.cimports.foveal.engine.shapes.follow import is_unmoved, mark_form, relocate, unlikeness, witness
+from cython.cimports.foveal.engine.shapes.deduplicate import iou, put
 from cython.cimports.foveal.engine.shapes.forms import shift
-from cython.cimports.foveal.engine.shapes.gather import overlap, put
 from cython.cimports.foveal.engine.shapes.nesting import tidy
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_FORMS,
@@ -23,6 +22,13 @@ from cython.cimports.foveal.engine.shapes.records import (
 )
 from cython.cimports.foveal.engine.shapes.report import shape_of
 from cython.cimports.foveal.engine.shapes.search import Search
+from cython.cimports.foveal.engine.shapes.verification import (
+    is_unmoved,
+    mark_form,
+    match_cost,
+    relocate,
+    witness,
+)
 
 from ..errors import FovealError
 from ..picture import Picture
@@ -32,7 +38,7 @@ from .values import Shapes
 HIDDEN_SECONDS = 1.0  # a shape ends once it has been out of sight for this long,
 HIDDEN_FRAMES = 3  # and for this many frames
 CONFIRMING_FRAMES = 2
-REWALK_FRAMES = 16  # probes cannot see a new corner, so a moving outline is walked again this often
+RETRACE_FRAMES = 16  # probes cannot see a new corner, so a moving outline is traced again this often
 
 
 class Track:
@@ -78,13 +84,13 @@ class ShapeTracker:
             raise FovealError(f"A frame's time must be a number of seconds, not {time}.")
         if not self._settings.enabled:
             return Shapes()
-        search = Search(picture, None, self._grain if self._frames % REWALK_FRAMES else None)
-        self._grain, self._frames = search.survey.grain, self._frames + 1
+        search = Search(picture, None, self._noise if self._frames % RETRACE_FRAMES else None)
+        self._noise, self._frames = search.lattice.noise, self._frames + 1
         changes = self._changes
         if changes is None or (changes.width, changes.height) != (search.frame.width, search.frame.height):
             self._changes = Changes(search)
             search.everywhere()
-        elif search.is_grainy():
+        elif search.is_noisy():
             search.everywhere()
         else:
             self._follow(search, time)
@@ -169,11 +175,11 @@ def _verify(track: Track, number: int, search: Search, time: float) -> None:
         track.guess, track.velocity, track.kept = track.form, point(0, 0), 1
     else:
         track.kept = relocate(search.frame, form, track.travel(time), guess)
-    in_doubt = guess.cut or guess.inferred_corners or track.kept < 0.9 or track.sightings % REWALK_FRAMES == 0
-    track.doubted = in_doubt and not track.unmoved
+    unsure = guess.cut or guess.inferred_corners or track.kept < 0.9 or track.sightings % RETRACE_FRAMES == 0
+    track.doubted = unsure and not track.unmoved
     if not track.doubted:
         _keep(guess, number, search)
-        mark_form(search.survey, guess)
+        mark_form(search.lattice, guess)
 
 
 def _keep(form: Form, number: int, search: Search) -> None:
@@ -182,7 +188,7 @@ def _keep(form: Form, number: int, search: Search) -> None:
 
 
 def _seek(track: Track, search: Search, time: float) -> None:
-    """Walks again where a doubted shape should be."""
+    """Traces again where a doubted shape should be."""
     if track.doubted and track.in_view:
         expected = track.form
         shift(cython.address(expected), track.travel(time))
@@ -190,23 +196,23 @@ def _seek(track: Track, search: Search, time: float) -> None:
 
 
 def _fall_back(track: Track, number: int, search: Search) -> None:
-    """If no walk found a doubted shape, what the probes made of it will do."""
+    """If no trace found a doubted shape, what the probes made of it will do."""
     if not track.doubted or track.kept < 0.65:
         return
     for index in range(search.forms.count):
         form = cython.address(search.forms.at[index])
-        if overlap(form, cython.address(track.guess)) > 0.7:
+        if iou(form, cython.address(track.guess)) > 0.7:
             return
     _keep(cython.address(track.guess), number, search)
 
 
 def _pairings(tracks: list[Track], search: Search, time: float) -> list[tuple[float, int, int]]:
-    """The unlikeness, form and track of each likely pair of a new form and a lost track."""
+    """The match_cost, form and track of each likely pair of a new form and a lost track."""
     pairs = []
     for number, track in enumerate(tracks):
         for index in range(0 if track.in_view else search.forms.count):
             form = cython.address(search.forms.at[index])
-            cost = unlikeness(cython.address(track.form), track.travel(time), form) if form.track < 0 else 9.0
+            cost = match_cost(cython.address(track.form), track.travel(time), form) if form.track < 0 else 9.0
             if cost < 1:
                 pairs.append((cost, index, number))
     return pairs

@@ -4,7 +4,7 @@
 
 from cython.cimports.foveal.engine.shapes.forms import is_simple, shift, station, thickness
 from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
-from cython.cimports.foveal.engine.shapes.marks import note_between
+from cython.cimports.foveal.engine.shapes.lattice import Lattice
 from cython.cimports.foveal.engine.shapes.probes import refit
 from cython.cimports.foveal.engine.shapes.records import (
     BOTH_SIDES,
@@ -19,7 +19,7 @@ from cython.cimports.foveal.engine.shapes.records import (
     moved,
     one_if,
 )
-from cython.cimports.foveal.engine.shapes.survey import Survey
+from cython.cimports.foveal.engine.shapes.visited import note_between
 from cython.cimports.libc.math import sqrt
 
 
@@ -36,36 +36,36 @@ def is_unmoved(frame: Frame, form: Form, witnesses: Colours) -> bool:
     return True
 
 
-def relocate(frame: Frame, form: Form, travel: Point, moved_form: Form) -> float:
+def relocate(frame: Frame, form: Form, travel: Point, refitted: Form) -> float:
     """Refits a form about where `travel` takes it. Gives the share of its support that it keeps."""
-    moved_form[0] = form[0]
-    shift(moved_form, travel)
-    if not (frame.width > moved_form.centre.x > 0 and frame.height > moved_form.centre.y > 0):
+    refitted[0] = form[0]
+    shift(refitted, travel)
+    if not (frame.width > refitted.centre.x > 0 and frame.height > refitted.centre.y > 0):
         return 0
-    moved_form.inferred_sides = 0
+    refitted.inferred_sides = 0
     search = min(2.5 + 0.15 * sqrt(dot(travel, travel)), 0.3 * thickness(form))
-    if not refit(frame, moved_form, search) or not is_simple(moved_form):
+    if not refit(frame, refitted, search) or not is_simple(refitted):
         return 0
-    if abs(moved_form.area - form.area) > 0.15 * form.area or moved_form.even < form.even - 0.25:
+    if abs(refitted.area - form.area) > 0.15 * form.area or refitted.plain_in < form.plain_in - 0.25:
         return 0
-    if contrast(moved_form.inside, form.inside) > 0.3 * form.contrast:
+    if contrast(refitted.inside, form.inside) > 0.3 * form.contrast:
         return 0
     if contrast(form.colour, form.inside) > 0.3 * form.contrast:
-        moved_form.colour = form.colour  # the probes see only the line round it
-    return moved_form.support / max(form.support, 0.9)
+        refitted.colour = form.colour  # the probes see only the line round it
+    return refitted.support / max(form.support, 0.9)
 
 
-def mark_form(survey: Survey, form: Form) -> None:
+def mark_form(lattice: Lattice, form: Form) -> None:
     """Keeps the search off an outline that is already accounted for."""
     corners = form.count or 24
     before = form.corners[corners - 1] if form.count else station(form, 23, 24).centre
     for index in range(corners):
         here = form.corners[index] if form.count else station(form, index, 24).centre
-        note_between(survey, before, here, BOTH_SIDES, 0)
+        note_between(lattice, before, here, BOTH_SIDES, 0)
         before = here
 
 
-def unlikeness(form: Form, travel: Point, found: Form) -> float:
+def match_cost(form: Form, travel: Point, found: Form) -> float:
     """How badly a new form suits a lost one that was expected to `travel`. Over 1, it is another shape."""
     reach = 12 + 1.3 * sqrt(max(form.area, found.area)) + 0.5 * sqrt(dot(travel, travel))
     away = distance(moved(form.centre, travel, 1), found.centre) / reach

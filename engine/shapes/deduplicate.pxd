@@ -1,6 +1,6 @@
 from foveal.engine.shapes.records cimport Form, Forms, Point
 
-cdef double overlap(Form* a, Form* b) noexcept nogil
+cdef double iou(Form* a, Form* b) noexcept nogil
 cdef double _box_area(Form* form) noexcept nogil
 cdef double merit(Form* form) noexcept nogil
 cdef double inset_of(Form* outer, Form* inner) noexcept nogil

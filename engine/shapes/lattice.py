@@ -3,24 +3,24 @@
 """The lattice of points that is sampled first, and what counts as a difference between them."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, expect, peek
+from cython.cimports.foveal.engine.shapes.frame import Frame, peek, prefetch_pixel
 from cython.cimports.foveal.engine.shapes.records import Pixel, contrast, whole
 from cython.cimports.libc.stdlib import calloc, free
 
 
-class Survey:
+class Lattice:
     """The lattice over one frame, and what has been tried on its rows.
 
     For each two pixels of a row, and each side of an edge, `tried` holds
-    256 less the smallest radius with which a walk has passed there.
+    256 less the smallest radius with which a trace has passed there.
     """
 
     @cython.locals(frame=Frame)
-    def __init__(self, frame: Frame, known_grain: float | None = None) -> None:
+    def __init__(self, frame: Frame, known_noise: float | None = None) -> None:
         self.frame = frame
         self.shift = 2 if frame.width * frame.height <= 320 * 320 else 3  # the spacing is 4 or 8 pixels
-        self.grain = grain(frame) if known_grain is None else known_grain
-        self.least = max(15, 1.6 * self.grain)
+        self.noise = estimate_noise(frame) if known_noise is None else known_noise
+        self.least = max(15, 1.6 * self.noise)
         self.columns = frame.width + 2
         self.tried = cython.cast(cython.p_uchar, calloc((frame.height >> self.shift) + 1, self.columns))
         if not self.tried:
@@ -30,17 +30,17 @@ class Survey:
         free(self.tried)
 
 
-def rows(survey: Survey) -> int:
-    return (survey.frame.height + (1 << survey.shift) // 2 - 1) >> survey.shift
+def rows(lattice: Lattice) -> int:
+    return (lattice.frame.height + (1 << lattice.shift) // 2 - 1) >> lattice.shift
 
 
-def row_start(survey: Survey, row: int) -> Pixel:
+def row_start(lattice: Lattice, row: int) -> Pixel:
     """The first point of a lattice row. Rows are staggered, so that a thin upright line cannot hide."""
-    spacing = 1 << survey.shift
+    spacing = 1 << lattice.shift
     return Pixel(3 * row & spacing - 1, row * spacing + spacing // 2)
 
 
-def grain(frame: Frame) -> float:
+def estimate_noise(frame: Frame) -> float:
     """The contrast that is usual between neighbouring pixels all over the picture."""
     counts = cython.declare(cython.int[64])
     places = cython.declare(Pixel[64])
@@ -51,7 +51,7 @@ def grain(frame: Frame) -> float:
         places[level] = Pixel(
             (level * 27 % 64 * 2 + 1) * frame.width // 128, (level * 2 + 1) * frame.height // 128
         )
-        expect(frame, places[level].x, places[level].y)
+        prefetch_pixel(frame, places[level].x, places[level].y)
     for index in range(64):
         x, y = places[index].x, places[index].y
         counts[min(whole(contrast(peek(frame, x, y), peek(frame, x + 2, y)) / 2), 63)] += 1

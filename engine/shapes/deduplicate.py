@@ -1,9 +1,9 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
-"""Keeps one form for each shape, however many of its edges were walked."""
+"""Keeps one form for each shape, however many of its edges were traced."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.forms import beyond, station, stations_of
+from cython.cimports.foveal.engine.shapes.forms import signed_distance, station, stations_of
 from cython.cimports.foveal.engine.shapes.records import (
     GROUP,
     MAX_FORMS,
@@ -18,7 +18,7 @@ from cython.cimports.foveal.engine.shapes.records import (
 from cython.cimports.libc.math import sqrt
 
 
-def overlap(a: Form, b: Form) -> float:
+def iou(a: Form, b: Form) -> float:
     """Intersection over union of two bounding boxes, each with a pixel to spare."""
     width = min(a.high.x, b.high.x) - max(a.low.x, b.low.x) + 2
     height = min(a.high.y, b.high.y) - max(a.low.y, b.low.y) + 2
@@ -40,7 +40,7 @@ def inset_of(outer: Form, inner: Form) -> float:
     stations = stations_of(inner)
     total = squares = 0.0
     for number in range(stations):
-        depth = -beyond(outer, station(inner, number, stations).centre)
+        depth = -signed_distance(outer, station(inner, number, stations).centre)
         total, squares = total + depth, squares + depth * depth
     mean = total / stations
     allowed = 0.6 + 0.25 * abs(mean) + inner.error + outer.error
@@ -52,7 +52,7 @@ def add(forms: Forms, form: Form) -> None:
     index = next_near(forms, form, 0)
     while index < forms.count:
         other = cython.address(forms.at[index])
-        if overlap(form, other) > 0.7 and _is_same(form, other):
+        if iou(form, other) > 0.7 and _is_same(form, other):
             if merit(form) > merit(other):
                 form.track = max(form.track, other.track)
                 put(forms, index, form)

@@ -3,9 +3,9 @@
 """Infers the corner of a polygon that lies behind another shape."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.forms import beyond, corner, measure
-from cython.cimports.foveal.engine.shapes.gather import next_near
-from cython.cimports.foveal.engine.shapes.polygons import meeting
+from cython.cimports.foveal.engine.shapes.deduplicate import next_near
+from cython.cimports.foveal.engine.shapes.forms import corner, measure, signed_distance
+from cython.cimports.foveal.engine.shapes.polygons import intersection
 from cython.cimports.foveal.engine.shapes.records import (
     Form,
     Forms,
@@ -20,36 +20,37 @@ from cython.cimports.foveal.engine.shapes.records import (
 )
 
 
-def uncover(forms: Forms, form: Form) -> None:
+def restore_corners(forms: Forms, form: Form) -> None:
     """Restores each corner that lies behind another shape's side."""
     index = 0
     while index < form.count and form.count > 3:
         a, b = corner(form, index + form.count - 1), form.corners[index]
         c, d = corner(form, index + 1), corner(form, index + 2)
-        tip = meeting(Line(a, heading(a, b), 0), Line(d, heading(c, d), 0))
+        tip = intersection(Line(a, heading(a, b), 0), Line(d, heading(c, d), 0))
         on, back = dot(minus(tip, b), heading(a, b)), dot(minus(c, tip), heading(c, d))
         if (
             0 < on < 0.8 * distance(a, b)
             and 0 < back < 0.8 * distance(c, d)
-            and _is_covered(forms, form, b, c, tip)
+            and _is_occluded(forms, form, b, c, tip)
         ):
             _restore(form, index, tip)
         index += 1
 
 
-def _is_covered(forms: Forms, form: Form, start: Point, end: Point, tip: Point) -> bool:
+def _is_occluded(forms: Forms, form: Form, start: Point, end: Point, tip: Point) -> bool:
     """Whether a shape holds `tip`, and its outline runs along a side and on past an end."""
     along, allowed = heading(start, end), 1.5 + form.width
     index = next_near(forms, form, 0)
     while index < forms.count:
-        cover = cython.address(forms.at[index])
+        occluder = cython.address(forms.at[index])
         index = next_near(forms, form, index + 1)
-        if beyond(cover, tip) > -1.5 or beyond(cover, form.centre) < 0:
+        if signed_distance(occluder, tip) > -1.5 or signed_distance(occluder, form.centre) < 0:
             continue
-        side = max(abs(beyond(cover, between(start, end, 0.2))), abs(beyond(cover, between(start, end, 0.8))))
+        near, far = between(start, end, 0.2), between(start, end, 0.8)
+        side = max(abs(signed_distance(occluder, near)), abs(signed_distance(occluder, far)))
         past = min(
-            abs(beyond(cover, moved(start, along, -2 * allowed))),
-            abs(beyond(cover, moved(end, along, 2 * allowed))),
+            abs(signed_distance(occluder, moved(start, along, -2 * allowed))),
+            abs(signed_distance(occluder, moved(end, along, 2 * allowed))),
         )
         if max(side, past) < allowed:
             return True
