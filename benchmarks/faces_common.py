@@ -43,9 +43,9 @@ class Remembering:
             self._faces[key] = self._front_end.detect(image, widths)
         return self._faces[key]
 
-    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
-        if (key := sha1(portrait.tobytes()).digest()) not in self._vectors:
-            self._vectors[key] = self._front_end.embed(portrait)
+    def embed(self, aligned: Pixels) -> tuple[Floats, float]:
+        if (key := sha1(aligned.tobytes()).digest()) not in self._vectors:
+            self._vectors[key] = self._front_end.embed(aligned)
         return self._vectors[key]
 
 

@@ -100,7 +100,7 @@ class Household:
             yield day * DAY + (hour + 3 * self._random.random()) * 3600, party
 
     def _look(self, person: Person, time: float, outfit: tuple[str, bytes]) -> Look:
-        fidelity = self._random.uniform(0.3, 0.85)
+        quality = self._random.uniform(0.3, 0.85)
         clothed, badged = self._random.random(2) < 0.8
         cues = Cues(
             torso=outfit[1] if clothed else b"",
@@ -110,7 +110,7 @@ class Household:
             beside=(person.badge,) if person.badge and badged and self._habits else (),
         )
         pose = person.poses[self._random.integers(len(person.poses))]
-        return Look(self._face(pose, fidelity), fidelity, fidelity > 0.45, cues=cues)
+        return Look(self._face(pose, quality), quality, quality > 0.45, cues=cues)
 
     def _outfit(self, person: Person) -> tuple[str, bytes]:
         """There are three garments of each colour, so different people sometimes dress alike."""
@@ -132,8 +132,8 @@ class Household:
         badge = str(pick.choice(BADGES)) if has_badge else None
         return Person(name, poses, hours, str(pick.choice(ZONES)), colours, badge)
 
-    def _face(self, pose: Floats, fidelity: float) -> NDArray[np.float32]:
-        vector = fidelity * pose + np.sqrt(1 - fidelity**2) * self._unit(1)[0]
+    def _face(self, pose: Floats, quality: float) -> NDArray[np.float32]:
+        vector = quality * pose + np.sqrt(1 - quality**2) * self._unit(1)[0]
         return np.asarray(vector / np.linalg.norm(vector), np.float32)
 
     def _unit(self, count: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Finding, following and naming faces."""
+"""Detecting, tracking and naming faces."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -7,7 +7,7 @@ from ..picture import Picture, size_of
 from ..settings import Areas
 from .frontend import Detection, FrontEnd, Rect, inside
 from .probes import Probes
-from .stills import levels, search
+from .stills import pyramid, search
 
 CELL = 4  # probes along the side of a cell, which is the unit of change
 SWEEP_TILE = 8  # cells along the side of a tile of the sweep
@@ -24,7 +24,7 @@ class Attention:
         self.size = size_of(picture)
         smallest = max(min_size or max(self.size) / 96, front_end.smallest)
         self._front_end = front_end
-        self._levels = levels(front_end, smallest, self.size)
+        self._levels = pyramid(front_end, smallest, self.size)
         self._step = max(min(round(smallest / 2.5), min(self.size) // CELL), 1)
         self._probes = Probes(picture, self._step)
         rows, columns = (-(-count // CELL) for count in self._probes.shape)

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from ..picture import Pixels
-from .frontend import Detection, Floats, distinct
+from .alignment import FACE, LANDMARKS, resolution_of
+from .frontend import Detection, Floats, suppress_overlaps
 from .patterns import describe
-from .portrait import FACE, MARKS, resolution_of
 
-# A cascade gives only a square. This is where a portrait's face lies in it, as (scale, x, y) of its side.
+# A cascade gives only a square. This is where an aligned face lies in it, as (scale, x, y) of its side.
 _IN_SQUARE = (0.0104, -0.335, -0.39)
 _PROFILE_SHIFT = (-0.1, 0.03)
 
@@ -45,24 +45,24 @@ class ClassicFrontEnd:
                 found.append(
                     _in_square(grey.shape[1] - x - side - across * side, y + down * side, side, votes)
                 )
-        return distinct(found)
+        return suppress_overlaps(found)
 
-    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
-        vector, symmetry = describe(portrait)
+    def embed(self, aligned: Pixels) -> tuple[Floats, float]:
+        vector, symmetry = describe(aligned)
         # A face that is turned, half hidden or no face at all has unlike halves.
-        return vector, min(max(0.5 + symmetry, 0.3), 0.9) * resolution_of(portrait)
+        return vector, min(max(0.5 + symmetry, 0.3), 0.9) * resolution_of(aligned)
 
-    def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
-        both = fidelity * others
+    def odds(self, similarity: Floats, quality: float, others: Floats, cohort: Floats) -> Floats:
+        both = quality * others
         # All clear faces are somewhat alike, and the typical ones more so: the cohort tells how much.
         usual = 0.11 + 0.33 * both
-        # People who are unlike the face may only be posed or lit otherwise, and tell nothing of its rivals.
+        # People unlike the face may only be posed or lit otherwise, and tell nothing of its lookalikes.
         peers = len(cohort) - np.searchsorted(cohort, usual)
         trust = peers / (peers + 3)
         strangers = np.maximum((3 * usual + float(cohort.sum())) / (len(cohort) + 3), usual - 0.02 * trust)
-        spread = 0.085 - 0.035 * trust + 0.1 * (1 - np.maximum(fidelity, others)) ** 2
-        above = np.maximum(likeness - strangers, 0) / spread
-        below = np.maximum(strangers + 0.4 * both - likeness, 0) / 0.13
+        spread = 0.085 - 0.035 * trust + 0.1 * (1 - np.maximum(quality, others)) ** 2
+        above = np.maximum(similarity - strangers, 0) / spread
+        below = np.maximum(strangers + 0.4 * both - similarity, 0) / 0.13
         return np.asarray((above * above - below * below) / 2 + np.log(spread / 0.13), np.float32)
 
 
@@ -76,4 +76,4 @@ def _squares(cascade: cv2.CascadeClassifier, grey: Pixels, widths: tuple[float, 
 
 def _in_square(x: float, y: float, side: float, votes: int) -> Detection:
     scale, left, top = (side * share for share in _IN_SQUARE)
-    return Detection(FACE, MARKS, votes / (votes + 2)).moved(scale, x + left, y + top)
+    return Detection(FACE, LANDMARKS, votes / (votes + 2)).moved(scale, x + left, y + top)

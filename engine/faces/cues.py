@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ..picture import Box, Picture, size_of
-from .frontend import Floats, Rect, centre_of, inside, resample, shared_area
+from .frontend import Floats, Rect, centre_of, inside, intersection_area, resample
 
 Beside: TypeAlias = Sequence[tuple[Box, Sequence[str]]]  # shapes' boxes, each with its concepts
 
@@ -40,7 +40,7 @@ def clothes(picture: Picture, face: Rect, others: Sequence[Rect] = ()) -> tuple[
     x, y, width, height = face
     chest = (x - 0.25 * width, y + 1.35 * height, 1.5 * width, 0.9 * height)
     seen = inside(chest, size_of(picture))
-    hidden = sum(shared_area(chest, other) for other in others)
+    hidden = sum(intersection_area(chest, other) for other in others)
     if seen[2] * seen[3] - 2 * hidden < 0.15 * chest[2] * chest[3]:
         return b"", None
     scale = 9 / width

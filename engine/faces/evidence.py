@@ -1,4 +1,4 @@
-"""Turns likenesses and cues into the atoms that the rules read."""
+"""Turns similarities and cues into the atoms that the rules read."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..markov import Atom
+from .exclusion import Claim
 from .frontend import Floats
 from .gallery import FLOOR, Gallery
 from .looks import CLEAR, Look
-from .rivals import Claim
 from .sighting import Sighting
 from .table import Table
 
 LINKS = frozenset({"Repeated", "SimilarFace", "SimilarTorso"})
 LIKEST, CLEARER, DRESSED = 1, 6, 4  # links of each kind
-_PLAINLY, _PORTRAIT = 0.15, 0.7  # a plain lead in fidelity, and the fidelity from which any lead will do
+_LEAD, _HIGH = 0.15, 0.7  # a plain lead in quality, and the quality from which any lead will do
 CLOTHES_LAST = 8 * 3600.0
 _ENOUGH = math.log(4)  # log-odds beyond those against a face being any given person, for a name
 
@@ -52,7 +52,7 @@ def _ceiling(look: Look) -> float:
 
     An ear or a blur holds too little of a person to name them, however alike it happens to come out.
     """
-    return 10 * (look.fidelity / CLEAR) ** 2 if look.fidelity < CLEAR else math.inf
+    return 10 * (look.quality / CLEAR) ** 2 if look.quality < CLEAR else math.inf
 
 
 def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Claim | None]:
@@ -77,7 +77,7 @@ def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Clai
         return atoms, None
     odds, face = matches[likest]
     look = sighting.look
-    support = float(gallery.people[likest][face].vector @ look.vector) * math.sqrt(look.fidelity)
+    support = float(gallery.people[likest][face].vector @ look.vector) * math.sqrt(look.quality)
     return atoms, Claim(likest, support, sure=min(odds, most) > 10 * crowd(len(gallery.people)) + _ENOUGH)
 
 
@@ -96,23 +96,23 @@ def circumstances(sighting: Sighting) -> Iterator[Atom]:
 def link_atoms(sighting: Sighting, others: Table, cohort: Floats) -> tuple[list[Atom], tuple[str, ...]]:
     """Its links to the sightings that look or dress like it, and those that are surely the same person."""
     odds = others.odds(sighting.look, sighting.id, cohort)
-    # Likeness to a named face is already counted, by Resembles.
+    # Similarity to a named face is already counted, by Resembles.
     unnamed = np.where(others.named() | (sighting.person is not None), 0, odds)
     chance = 4 + math.log(1 + len(others) / 50) / 4  # the likest of many is alike partly by chance
-    chance += 0 if sighting.look.sound else 3  # poor faces are alike in being poor
-    chance += 1.5 / max(int(np.sum(unnamed > chance)), 1)  # nothing bears out a lone likeness
+    chance += 0 if sighting.look.usable else 3  # poor faces are alike in being poor
+    chance += 1.5 / max(int(np.sum(unnamed > chance)), 1)  # nothing bears out a lone similarity
     # Most links go to plainly clearer faces, or unclear ones would only confirm each other's ignorance.
-    fidelity = sighting.look.fidelity
-    to_beat = min(fidelity + _PLAINLY, max(fidelity, _PORTRAIT))
-    clearer = np.where(others.fidelities() > to_beat, unnamed, 0)
+    quality = sighting.look.quality
+    to_beat = min(quality + _LEAD, max(quality, _HIGH))
+    clearer = np.where(others.qualities() > to_beat, unnamed, 0)
     alike = list(dict(others.best(unnamed, chance, LIKEST) + others.best(clearer, chance, CLEARER)).items())
     atoms = [
         Atom("SimilarFace", (other, level), strength)
         for other, value in alike
         for level, strength in _levels(value - chance, _SIMILAR_FACE)
     ]
-    if alike:  # an unclear face has less likeness to be counted twice, and must not outvote clear ones
-        atoms.append(Atom("Repeated", (), round(fidelity * min((alike[0][1] - chance) / 3, 1.0), 2)))
+    if alike:  # an unclear face has less similarity to be counted twice, and must not outvote clear ones
+        atoms.append(Atom("Repeated", (), round(quality * min((alike[0][1] - chance) / 3, 1.0), 2)))
     if sighting.dated and sighting.look.cues.torso:
         dressed = others.dressed_like(sighting.look, sighting.time, CLOTHES_LAST) * (odds > 0)
         atoms += [

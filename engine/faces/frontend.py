@@ -1,4 +1,4 @@
-"""A front end finds faces, turns one into a vector, and knows what a likeness is worth."""
+"""A front end detects faces, embeds them, and turns cosine similarity into log-odds."""
 
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
@@ -19,31 +19,31 @@ NO_COHORT: Floats = np.zeros(0, np.float32)
 
 @dataclass(frozen=True, slots=True)
 class Detection:
-    """A face in a picture. `marks` are its eyes, nose and mouth corners, left to right; `score` is 0 to 1."""
+    """A face. `landmarks` are its eyes, nose and mouth corners, left to right; `score` is 0 to 1."""
 
     box: Rect
-    marks: Floats
+    landmarks: Floats
     score: float
 
     def moved(self, scale: float, x: float, y: float) -> "Detection":
         """The same face after scaling about the origin, then shifting."""
         left, top, width, height = self.box
         box = (left * scale + x, top * scale + y, width * scale, height * scale)
-        return Detection(box, self.marks * scale + np.array((x, y), np.float32), self.score)
+        return Detection(box, self.landmarks * scale + np.array((x, y), np.float32), self.score)
 
 
 class FrontEnd(Protocol):
     """One thread at a time may use a front end."""
 
     name: str
-    length: int  # of its vectors
-    smallest: int  # the narrowest face worth following, in pixels
+    length: int  # of its embeddings
+    smallest: int  # the narrowest face worth tracking, in pixels
     finest: int  # the narrowest face that `detect` finds reliably
     comfortable: int  # the width at which it places a face best
     patience: float  # seconds between views of a face that nothing casts doubt on
-    luck: float  # 1 if each view of a face is a new chance of a false likeness, and 0 if none is
-    trusted: float  # the fidelity from which a labelled face counts in full
-    twin: float  # two vectors this alike show the same thing in the same light
+    luck: float  # 1 if each view of a face is a new chance of a false match, and 0 if none is
+    trusted: float  # the quality from which a labelled face counts in full
+    twin: float  # the similarity above which two embeddings are of the same image
 
     def prepare(self) -> None:
         """Loads now whatever would otherwise hold up the first `embed`."""
@@ -51,13 +51,13 @@ class FrontEnd(Protocol):
     def detect(self, image: Pixels, widths: tuple[float, float]) -> list[Detection]:
         """The faces in a BGR image. Those outside the range of widths may be left out."""
 
-    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
-        """A unit vector for the face, and its fidelity: the share of it that is due to who this is."""
+    def embed(self, aligned: Pixels) -> tuple[Floats, float]:
+        """The face's unit embedding, and its quality: the share of it that is due to identity."""
 
-    def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
-        """Log-odds of "same person" for one face against others, from their cosines and fidelities.
+    def odds(self, similarity: Floats, quality: float, others: Floats, cohort: Floats) -> Floats:
+        """Log-odds of "same person" for one face against others, from their cosines and qualities.
 
-        `cohort` is the face's likeness to some people who it is not, in rising order. It may be empty.
+        `cohort` is the face's similarity to some people who it is not, in rising order. It may be empty.
         """
 
 
@@ -80,30 +80,30 @@ def width_of(box: Rect) -> float:
     return max(box[2], 0.75 * box[3])
 
 
-def shared_area(a: Rect, b: Rect) -> float:
+def intersection_area(a: Rect, b: Rect) -> float:
     width = min(a[0] + a[2], b[0] + b[2]) - max(a[0], b[0])
     height = min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1])
     return max(width, 0) * max(height, 0)
 
 
-def overlap(a: Rect, b: Rect) -> float:
+def iou(a: Rect, b: Rect) -> float:
     """Intersection over union."""
-    shared = shared_area(a, b)
+    shared = intersection_area(a, b)
     return shared and shared / (a[2] * a[3] + b[2] * b[3] - shared)
 
 
 def share_inside(box: Rect, size: tuple[int, int]) -> float:
     """How much of the box lies in a picture of this size."""
-    return float(shared_area(box, (0, 0, *size)) / (box[2] * box[3]))
+    return float(intersection_area(box, (0, 0, *size)) / (box[2] * box[3]))
 
 
 def same_place(a: Rect, b: Rect) -> bool:
-    """Whether two boxes are readings of one face: most of the smaller lies inside the larger."""
-    return shared_area(a, b) > 0.6 * min(a[2] * a[3], b[2] * b[3])
+    """Whether two boxes are of one face: most of the smaller lies inside the larger."""
+    return intersection_area(a, b) > 0.6 * min(a[2] * a[3], b[2] * b[3])
 
 
-def distinct(found: list[Detection]) -> list[Detection]:
-    """The best reading of each face."""
+def suppress_overlaps(found: list[Detection]) -> list[Detection]:
+    """Greedy non-maximum suppression, by `same_place`."""
     kept: list[Detection] = []
     for face in sorted(found, key=lambda face: -face.score):
         if not any(same_place(face.box, other.box) for other in kept):
@@ -112,9 +112,9 @@ def distinct(found: list[Detection]) -> list[Detection]:
 
 
 def nearest(found: list[Detection], box: Rect) -> Detection | None:
-    """The face at about this place."""
-    best = max(found, key=lambda face: overlap(face.box, box), default=None)
-    return best if best and overlap(best.box, box) > 0.25 else None
+    """The face with the highest IoU, if any."""
+    best = max(found, key=lambda face: iou(face.box, box), default=None)
+    return best if best and iou(best.box, box) > 0.25 else None
 
 
 def inside(box: Rect, size: tuple[int, int]) -> Box:

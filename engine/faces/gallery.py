@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .frontend import Floats, FrontEnd, overlap
+from .frontend import Floats, FrontEnd, iou
 from .looks import Look, fused, odds_between
 from .table import Table
 
 FLOOR = -4.0  # one face in fifty is unlike its own person, so no unlikeness counts for more than this
 MOST_TRIES = 64  # past so many views, a face only repeats its poses
-RIVALS = 6  # people whose resemblance is worth stating
+CANDIDATES = 6  # people whose resemblance is worth stating
 
 
 class Match(NamedTuple):
@@ -84,17 +84,17 @@ class Gallery:
         return moved
 
     def _muted(self, look: Look) -> Look:
-        """An unclear face, such as a profile, is a little like everybody's, so its likenesses count less."""
-        share = min(look.fidelity / self._front_end.trusted, 1.0) ** 0.5
+        """Shortens the embedding of an unclear face, such as a profile: it is a little like everybody's."""
+        share = min(look.quality / self._front_end.trusted, 1.0) ** 0.5
         return replace(look, vector=look.vector * share)
 
     def stands(self, face: str) -> bool:
-        """Whether this labelled face is one by which its person is known."""
+        """Whether this labelled face is used to recognise its person."""
         return face in self._faces
 
     def cohort(self, look: Look) -> Floats:
-        """Its likeness to everybody but the likest, in rising order."""
-        return np.sort(self._means.likeness(look))[:-1]
+        """Its similarity to everybody but the best match, rising."""
+        return np.sort(self._means.similarity(look))[:-1]
 
     def matches(self, face: str, look: Look) -> dict[str, Match]:
         """The people whom a face resembles, best first. A labelled face is not compared with itself."""
@@ -103,19 +103,19 @@ class Gallery:
         for other, odds in self._faces.best(self._faces.odds(look, face, cohort), FLOOR, 256):
             person = self._owners[other]
             if person not in found:
-                # The best of many faces is more often a chance likeness than the best of one.
+                # The best of many faces is more often a false match than the best of one.
                 found[person] = Match(odds - math.log(len(self._standing[person])), other)
-        means = self._means.best(self._means.odds(look, own, cohort), FLOOR, RIVALS)
+        means = self._means.best(self._means.odds(look, own, cohort), FLOOR, CANDIDATES)
         if own is not None and (rest := [v for key, v in self._standing[own].items() if key != face]):
             means.append((own, odds_between(self._front_end, look, self._muted(fused(rest[-64:])), cohort)))
         for person, odds in means:
             best = found.get(person) or Match(FLOOR, next(k for k in self._standing[person] if k != face))
             found[person] = best._replace(odds=max(odds, best.odds))
-        ranked = sorted(found.items(), key=lambda item: -item[1].odds)[:RIVALS]
+        ranked = sorted(found.items(), key=lambda item: -item[1].odds)[:CANDIDATES]
         return {person: match._replace(odds=match.odds - self._luck(look)) for person, match in ranked}
 
     def _luck(self, look: Look) -> float:
-        """A stranger who is looked at often enough is caught, once, posed and lit just as in a photo."""
+        """Log-odds to subtract for many views: each is a new chance that a stranger matches a photo."""
         return self._front_end.luck * math.log(min(look.tries, MOST_TRIES))
 
     def best_odds(self, look: Look) -> float:
@@ -140,13 +140,13 @@ class Gallery:
         if not self._false:
             return False
         alike = table.best(table.odds(look), 2, 64)
-        if any(overlap(look.box, self._false[face].box) > 0.4 for face, _ in alike):
+        if any(iou(look.box, self._false[face].box) > 0.4 for face, _ in alike):
             return True
-        return bool(table.likeness(look).max() > self._front_end.twin)
+        return bool(table.similarity(look).max() > self._front_end.twin)
 
 
 def _standing_for(faces: dict[str, Look]) -> dict[str, Look]:
-    """The sound faces. Until a person has one, their least poor face stands in, alone."""
-    if sound := {face: look for face, look in faces.items() if look.sound}:
-        return sound
-    return dict([max(faces.items(), key=lambda item: item[1].fidelity)]) if faces else {}
+    """The usable faces. Until a person has one, their least poor face stands in, alone."""
+    if usable := {face: look for face, look in faces.items() if look.usable}:
+        return usable
+    return dict([max(faces.items(), key=lambda item: item[1].quality)]) if faces else {}

@@ -1,4 +1,4 @@
-"""Gathers the unnamed sightings of one visitor, so that one label can name them all."""
+"""Clusters the unnamed sightings of one visitor, so that one label can name them all."""
 
 import numpy as np
 
@@ -45,10 +45,10 @@ class Groups:
         return members
 
     def _alike(self, some: list[Sighting], others: list[Sighting]) -> bool:
-        """In most pairs, and not only in one: a single chance likeness must not chain two people."""
+        """In most pairs, and not only in one: a single false match must not chain two people."""
         a, b = ([member.look for member in group[:: 1 + len(group) // _SAMPLE]] for group in (some, others))
-        vectors, fidelities = np.array([v.vector for v in b]), np.array([v.fidelity for v in b], np.float32)
-        odds = [self._front_end.odds(vectors @ v.vector, v.fidelity, fidelities, NO_COHORT) for v in a]
+        vectors, qualities = np.array([v.vector for v in b]), np.array([v.quality for v in b], np.float32)
+        odds = [self._front_end.odds(vectors @ v.vector, v.quality, qualities, NO_COHORT) for v in a]
         return bool(np.sort(odds, axis=None)[len(a) * len(b) // 3] > 3)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..markov import Atom, Network, Reason, Snapshot
 from .evidence import LINKS, circumstances, crowd, link_atoms, resemblances
+from .exclusion import Exclusion
 from .frontend import FrontEnd
 from .gallery import Gallery
 from .groups import Groups
 from .looks import CLEAR, Look
-from .rivals import Rivals
 from .sighting import Sighting
 from .table import Table
 from .values import Face
@@ -32,7 +32,7 @@ class Labelling:
         self.held: dict[str, Sighting] = {}
         self._table = Table(front_end)
         self._groups = Groups(front_end)
-        self._rivals = Rivals()
+        self._exclusion = Exclusion()
         self._crowd = crowd(0)
         self._changed: dict[str, None] = {}  # sightings whose own look or labels changed
         self._touched: list[Look] = []  # refused faces, and poor labelled ones, that came or went
@@ -46,7 +46,7 @@ class Labelling:
             self._withdraw(sighting)
             return
         self.gallery.add(sighting.id, sighting.look, sighting.person, sighting.not_people)
-        if sighting.not_people or (sighting.person is not None and not sighting.look.sound):
+        if sighting.not_people or (sighting.person is not None and not sighting.look.usable):
             self._touched.append(sighting.look)
         named = sighting.person is not None
         if named and not sighting.dated:  # nothing links to a photo
@@ -81,7 +81,7 @@ class Labelling:
         self.network.remove(sighting.id)
         self._table.discard(sighting.id)
         self._groups.discard(sighting)
-        self._rivals.discard(sighting.id)
+        self._exclusion.discard(sighting.id)
         self._changed.pop(sighting.id, None)
 
     def settle(self) -> list[Sighting]:
@@ -92,7 +92,7 @@ class Labelling:
         before = {sighting.id: sighting.answer for sighting in moved}
         for sighting in moved:
             sighting.answer = self._answer(sighting)
-        moved.sort(key=lambda sighting: -sighting.look.fidelity)  # the clearest found the groups
+        moved.sort(key=lambda sighting: -sighting.look.quality)  # the clearest found the groups
         for sighting in moved:
             old = before[sighting.id]
             if sighting.id in changed or (old and old.person):
@@ -112,7 +112,7 @@ class Labelling:
         for face in self._table.keys if was != self._crowd else ():
             if self.held[face].person is None:
                 self._restate(face, "Crowd", [Atom("Crowd", (), self._crowd)])
-        for face, person in self._rivals.settle().items():
+        for face, person in self._exclusion.settle().items():
             self._restate(face, "Outshone", [] if person is None else [Atom("Outshone", (person,))])
 
     def _restate(self, face: str, predicate: str, atoms: list[Atom]) -> None:
@@ -138,7 +138,7 @@ class Labelling:
         else:
             links = [atom for atom in before if atom.predicate in LINKS]
         own, claim = resemblances(sighting, self.gallery)
-        self._rivals.put(sighting, claim, self.held)
+        self._exclusion.put(sighting, claim, self.held)
         atoms = [
             Atom("Crowd", (), self._crowd),
             *(atom for atom in before if atom.predicate == "Outshone"),
@@ -183,7 +183,7 @@ class Labelling:
 
     def doubt(self, sighting: Sighting) -> float:
         """From 0 to 1: how likely another view is to give it a name, or to take its name away."""
-        confidence, unclear = self.network.belief(sighting.id).confidence, sighting.look.fidelity < CLEAR
+        confidence, unclear = self.network.belief(sighting.id).confidence, sighting.look.quality < CLEAR
         if confidence > (0.95 if unclear else 0.85) or not self.gallery.people:
             return 0.0
         return 1.0 if confidence > 0.3 else 0.5 if confidence > 0.15 or unclear else 0.0

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..errors import FovealError
 from ..picture import Pixels
+from .alignment import enlarged, resolution_of
 from .frontend import Detection, Floats
-from .portrait import enlarged, resolution_of
 
 T = TypeVar("T")
 
@@ -49,28 +49,28 @@ class NeuralFrontEnd:
             if np.isfinite(row).all() and min(row[2:4]) > 1
         ]
 
-    def embed(self, portrait: Pixels) -> tuple[Floats, float]:
+    def embed(self, aligned: Pixels) -> tuple[Floats, float]:
         self.prepare()
         assert self._embedder is not None
-        vector = self._embedder.feature(enlarged(portrait)[24:-24, 24:-24]).ravel()
+        vector = self._embedder.feature(enlarged(aligned)[24:-24, 24:-24]).ravel()
         length = float(np.linalg.norm(vector))
         # The clearer the face, the longer the raw vector: about 7 for a blur or a profile, 12 for a portrait.
         clearness = min(max((length - 4) / 9, 0.2), 0.9)
         # It is as long for a tiny face, whose missing detail the network makes up.
-        return (vector / length).astype(np.float32), clearness * resolution_of(portrait)
+        return (vector / length).astype(np.float32), clearness * resolution_of(aligned)
 
-    def odds(self, likeness: Floats, fidelity: float, others: Floats, cohort: Floats) -> Floats:
-        both = fidelity * others
+    def odds(self, similarity: Floats, quality: float, others: Floats, cohort: Floats) -> Floats:
+        both = quality * others
         # Clear views agree more, of one person and of two. Two unclear ones agree in being unclear.
-        # And where everybody is more alike than usual, as under infrared light, a likeness is worth less.
-        strangers = 0.035 + 0.075 * both + 0.2 * (1 - fidelity) * (1 - others)
+        # And where everybody is more alike than usual, as under infrared light, a similarity is worth less.
+        strangers = 0.035 + 0.075 * both + 0.2 * (1 - quality) * (1 - others)
         strangers += max(float(cohort.sum()) / (len(cohort) + 3) - 0.12, 0)
         # However little two vectors say, they agree by chance as much as any two random directions do.
         spread = np.maximum(0.056 + 0.095 * both, self.length**-0.5)
-        spread += 0.03 * (1 - np.maximum(fidelity, others)) ** 2
-        above = np.maximum(likeness - strangers, 0) / spread
+        spread += 0.03 * (1 - np.maximum(quality, others)) ** 2
+        above = np.maximum(similarity - strangers, 0) / spread
         # One person's faces agree less on another day than within a visit; outside that range is a surprise.
-        surprise = (likeness - np.clip(likeness, 0.85 * both, 1.2 * both)) / 0.15
+        surprise = (similarity - np.clip(similarity, 0.85 * both, 1.2 * both)) / 0.15
         return np.asarray((above * above - surprise * surprise) / 2 + np.log(spread / 0.15), np.float32)
 
 

@@ -1,6 +1,6 @@
 """Histograms of local binary patterns, whose bits are the signs of a patch's lowest frequencies.
 
-Ojansivu and Heikkilä call this local phase quantisation. Blur changes these signs far less than it changes
+Ojansivu and Heikkilä call this local phase quantisation (LPQ). Blur changes these signs far less than
 comparisons of single pixels, so a distant face still resembles its close-up.
 """
 
@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from ..picture import Pixels
+from .alignment import enlarged
 from .frontend import Floats
-from .portrait import enlarged
 
 _PATCH = 7
 _BLOCK = 4
@@ -58,9 +58,9 @@ def _unit(vector: np.ndarray) -> Floats:
     return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-6), np.float32)
 
 
-def describe(portrait: Pixels) -> tuple[Floats, float]:
+def describe(aligned: Pixels) -> tuple[Floats, float]:
     """A unit vector for the head, which is the mean of its two halves, and the cosine between those."""
-    head = cv2.cvtColor(enlarged(portrait)[16:136, 32:128], cv2.COLOR_BGR2GRAY)
+    head = cv2.cvtColor(enlarged(aligned)[16:136, 32:128], cv2.COLOR_BGR2GRAY)
     small = cv2.resize(head, _ROWS.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
     grey = np.asarray(cv2.GaussianBlur((small + 4) ** _GAMMA, (0, 0), 0.5), np.float32)
     left, right = _histograms(grey), _histograms(grey[:, ::-1].copy())

@@ -6,21 +6,21 @@ from ..areas import is_masked, zones_at
 from ..errors import FovealError
 from ..picture import Box, Picture, Pixels, size_of
 from ..settings import Areas
+from .alignment import align, flaw_of, to_jpeg
 from .cues import Beside, Cues, clothes, concepts_beside
 from .frontend import (
     Detection,
     FrontEnd,
     centre_of,
     check_picture,
-    distinct,
     inside,
+    intersection_area,
+    iou,
     look_closely,
-    overlap,
-    shared_area,
     square_around,
+    suppress_overlaps,
 )
 from .looks import CLEAR, Look, fused, look_of, to_memo
-from .portrait import cut, flaw_of, to_jpeg
 from .stills import find_faces
 from .tilt import straightened
 from .values import Keepsake, NoFaceError, PoorFaceError, SeveralFacesError
@@ -35,19 +35,14 @@ def looks_in(
     for face in faces:
         if is_masked(areas, *centre_of(face.box)):
             continue
-        portrait = cut(picture, face)
-        look = look_of(front_end, portrait)
-        if look.fidelity < CLEAR:  # a still has no other view to wait for, but it has a mirror image
-            look = fused([look, look_of(front_end, portrait[:, ::-1])])
+        aligned = align(picture, face)
+        look = look_of(front_end, aligned)
+        if look.quality < CLEAR:  # a still has no other view to wait for, but it has a mirror image
+            look = fused([look, look_of(front_end, aligned[:, ::-1])])
         others = [other.box for other in faces if other is not face]
         torso, wears = clothes(picture, face.box, others)
-        cues = Cues(
-            torso,
-            wears,
-            zones_at(areas, *centre_of(face.box)),
-            None,
-            concepts_beside(face.box, others, beside),
-        )
+        zones = zones_at(areas, *centre_of(face.box))
+        cues = Cues(torso, wears, zones, beside=concepts_beside(face.box, others, beside))
         looks.append(replace(look, box=inside(face.box, size_of(picture)), cues=cues))
     return looks
 
@@ -55,12 +50,12 @@ def looks_in(
 def keepsake_of(front_end: FrontEnd, photo: Pixels, box: Box | None = None) -> Keepsake:
     """The one face in the photo, or the one in `box`, which may be drawn roughly."""
     check_picture(photo)
-    portrait = cut(photo, _only_face(front_end, photo) if box is None else _face_in(front_end, photo, box))
-    if flaw := flaw_of(portrait):
+    aligned = align(photo, _only_face(front_end, photo) if box is None else _face_in(front_end, photo, box))
+    if flaw := flaw_of(aligned):
         raise PoorFaceError(f"the face is {flaw}")
     # A photo is compared with every face to come, so it is worth the second view that a mirror gives.
-    look = fused([look_of(front_end, portrait), look_of(front_end, portrait[:, ::-1])])
-    return Keepsake(to_jpeg(portrait), to_memo(front_end, look))
+    look = fused([look_of(front_end, aligned), look_of(front_end, aligned[:, ::-1])])
+    return Keepsake(to_jpeg(aligned), to_memo(front_end, look))
 
 
 def _only_face(front_end: FrontEnd, photo: Pixels) -> Detection:
@@ -77,21 +72,21 @@ def _only_face(front_end: FrontEnd, photo: Pixels) -> Detection:
 
 def _face_in(front_end: FrontEnd, photo: Pixels, box: Box) -> Detection:
     size, text = size_of(photo), ",".join(map(str, box))
-    if min(box[2:]) <= 0 or not shared_area(box, (0, 0, *size)):
+    if min(box[2:]) <= 0 or not intersection_area(box, (0, 0, *size)):
         raise FovealError(f"the box {text} holds no part of the {size[0]}×{size[1]} photo")
     box = inside(box, size)
     x, y, width, height = inside(square_around(box, 2 * max(box[2:])), size)
     faces = [face.moved(1, x, y) for face in find_faces(front_end, photo[y : y + height, x : x + width])]
     if close := look_closely(front_end, photo, box):
-        faces = distinct([*faces, straightened(front_end, photo, close)])
+        faces = suppress_overlaps([*faces, straightened(front_end, photo, close)])
     held = [
         face
         for face in faces
-        if shared_area(face.box, box) > 0.5 * min(face.box[2] * face.box[3], box[2] * box[3])
+        if intersection_area(face.box, box) > 0.5 * min(face.box[2] * face.box[3], box[2] * box[3])
     ]
     if not held:
         raise NoFaceError(f"no face found in the box {text}")
-    held.sort(key=lambda face: -overlap(face.box, box))
-    if len(held) > 1 and overlap(held[0].box, box) < 2 * overlap(held[1].box, box):
+    held.sort(key=lambda face: -iou(face.box, box))
+    if len(held) > 1 and iou(held[0].box, box) < 2 * iou(held[1].box, box):
         raise SeveralFacesError([inside(face.box, size) for face in held])
     return held[0]

@@ -1,4 +1,4 @@
-"""A sparse lattice of single pixels that notices movement, but not noise or a change of exposure."""
+"""Motion detection by background subtraction on a sparse lattice, ignoring noise and exposure."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Faces in, names out: joins following, labels and the Markov logic network."""
+"""Faces in, names out: joins tracking, labels and the Markov logic network."""
 
 import math
 import uuid
@@ -12,16 +12,16 @@ from ..errors import FovealError
 from ..markov import Network, Reason, Rules, Snapshot, Weights
 from ..picture import Picture, size_of
 from ..settings import Areas, FaceSettings
+from .alignment import to_jpeg
 from .cues import Beside, clothes, concepts_beside, time_of_day
-from .following import MOST_FACES, Follower
 from .frontend import FrontEnd, centre_of, check_picture, inside
 from .labelling import Labelling
 from .looks import NOWHERE, Look, from_memo, look_of_crop, to_memo
 from .photos import looks_in
-from .portrait import to_jpeg
 from .rules import EVIDENCE, builtin_rules
 from .sighting import Sighting
 from .track import Track
+from .tracker import MOST_FACES, FaceTracker
 from .values import Change, Example, Face, Keepsake, Phase
 
 CAPACITY = 2000  # unlabelled sightings that a camera reasons over
@@ -48,7 +48,7 @@ class Recogniser:
         self._network = Network(rules, weights, CAPACITY, settings.keep_days * 86400)
         self._labelling = Labelling(front_end, self._network)
         self._held = self._labelling.held
-        self._follower = Follower(front_end, settings.min_size, areas)
+        self._tracker = FaceTracker(front_end, settings.min_size, areas)
         self._live: dict[str, Track] = {}
         self._ended: dict[str, Keepsake] = {}
         self._changes: dict[tuple[str, Phase], Change] = {}
@@ -67,9 +67,9 @@ class Recogniser:
         check_picture(picture)
         self.front_end.prepare()  # at the first frame, and not while the first visitor walks by
         self.wait_until(time)
-        for track in self._follower.update(picture, self._now):
+        for track in self._tracker.update(picture, self._now):
             self._end(track)
-        visible = [track for track in self._follower.tracks if track.visible]
+        visible = [track for track in self._tracker.tracks if track.visible]
         for track in visible:
             self._note_cues(track, picture, hour, beside, visible)
         born = [track for track in visible if track.fresh and self._take_in(track)]
@@ -149,7 +149,7 @@ class Recogniser:
 
     def end_all(self) -> None:
         """The source has ended."""
-        for track in self._follower.clear():
+        for track in self._tracker.clear():
             self._end(track)
 
     def read_still(
@@ -227,7 +227,7 @@ class Recogniser:
         raise FovealError(f"Face {example.id} has no crop, and no memo that this front end can read.")
 
     def _recheck_tracks(self) -> None:
-        for track in self._follower.tracks:
+        for track in self._tracker.tracks:
             track.fresh = True
 
     def drop(self, face: str) -> None:
@@ -282,7 +282,7 @@ class Recogniser:
         return replace(answer, box=self._live[face].look.box) if face in self._live else answer
 
     def _keepsake(self, track: Track) -> Keepsake:
-        return Keepsake(to_jpeg(track.portrait), to_memo(self.front_end, track.look))
+        return Keepsake(to_jpeg(track.aligned), to_memo(self.front_end, track.look))
 
     def _settle(self) -> None:
         for sighting in self._labelling.settle():

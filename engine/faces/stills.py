@@ -4,7 +4,7 @@ import cmath
 import math
 
 from ..picture import Picture, size_of
-from .frontend import Detection, FrontEnd, Rect, detect_in, distinct, look_closely, width_of
+from .frontend import Detection, FrontEnd, Rect, detect_in, look_closely, suppress_overlaps, width_of
 from .tilt import detect_tilted, look_upright, straightened, tilt_of
 
 TILE = 384  # the most that a detector sees at once, in its own pixels: its memory grows with the area
@@ -15,7 +15,7 @@ SURE_TILTED = 0.85
 TILTS = (-45, -22, 22, 45)  # degrees, at which a portrait is tried if it shows no upright face
 
 
-def levels(
+def pyramid(
     front_end: FrontEnd, smallest: float, size: tuple[int, int]
 ) -> list[tuple[float, tuple[float, float]]]:
     """The scales at which to look, finest first, each with the face widths that it is to find."""
@@ -46,7 +46,7 @@ def _spans(start: float, length: float, most: float, shared: float) -> list[tupl
 
 
 def confirmed(front_end: FrontEnd, picture: Picture, face: Detection) -> Detection | None:
-    """A second, closer look: it places the marks better, and most false alarms do not survive it."""
+    """A second, closer look: it places the landmarks better, and most false alarms do not survive it."""
     close = look_closely(front_end, picture, face.box)
     return close if close and close.score >= SURE else face if face.score >= SURE_AT_ONCE else None
 
@@ -56,13 +56,13 @@ def find_faces(front_end: FrontEnd, picture: Picture, min_size: float = 0) -> li
     width, height = size_of(picture)
     smallest = max(min_size or max(width, height) / 64, front_end.smallest)
     found = []
-    for scale, widths in levels(front_end, smallest, (width, height)):
+    for scale, widths in pyramid(front_end, smallest, (width, height)):
         margin = 0.2 * widths[0]  # a tight portrait cuts the head off
         region = (-margin, -margin, width + 2 * margin, height + 2 * margin)
         found += search(front_end, picture, region, scale, widths)
-    faces = [close for face in distinct(found) if (close := confirmed(front_end, picture, face))]
+    faces = [close for face in suppress_overlaps(found) if (close := confirmed(front_end, picture, face))]
     faces = [straightened(front_end, picture, face) for face in faces or _leaning(front_end, picture)]
-    return sorted((face for face in distinct(faces) if face.box[2] >= min_size), key=lambda face: face.box)
+    return sorted((f for f in suppress_overlaps(faces) if f.box[2] >= min_size), key=lambda face: face.box)
 
 
 def _leaning(front_end: FrontEnd, picture: Picture) -> list[Detection]:
@@ -72,5 +72,5 @@ def _leaning(front_end: FrontEnd, picture: Picture) -> list[Detection]:
     region, widths = (0, 0, width, height), (smallest, smallest * SPAN)
     views = [cmath.rect(1.2 * front_end.finest / smallest, math.radians(tilt)) for tilt in TILTS]
     found = [face for view in views for face in detect_tilted(front_end, picture, region, widths, view)]
-    close = [look_upright(front_end, picture, face.box, tilt_of(face)) for face in distinct(found)]
+    close = [look_upright(front_end, picture, face.box, tilt_of(face)) for face in suppress_overlaps(found)]
     return [face for face in close if face and face.score >= SURE_TILTED]

@@ -20,7 +20,7 @@ class Table:
         columns = [
             ("vector", "f4", front_end.length),
             ("torso", "f4", TORSO_BINS),
-            ("fidelity", "f4"),
+            ("quality", "f4"),
             ("time", "f8"),
             ("named", "?"),
         ]
@@ -39,7 +39,7 @@ class Table:
                 self._data = np.concatenate([self._data, np.zeros(len(self) // 2, self._data.dtype)])
             self._rows[key] = len(self)
             self.keys.append(key)
-        self._data[self._rows[key]] = look.vector, look.cues.torso_vector(), look.fidelity, time, named
+        self._data[self._rows[key]] = look.vector, look.cues.torso_vector(), look.quality, time, named
 
     def discard(self, key: str) -> None:
         if (row := self._rows.pop(key, None)) is None:
@@ -61,19 +61,19 @@ class Table:
         part._rows = {} if row is None else {key: row - start}
         return part
 
-    def likeness(self, look: Look) -> Floats:
+    def similarity(self, look: Look) -> Floats:
         """The cosine between the look and each row."""
         return np.asarray(self._data["vector"][: len(self)] @ look.vector)
 
     def odds(self, look: Look, skip: str | None = None, cohort: Floats = NO_COHORT) -> Floats:
         """The log-odds that each row is the look's person; minus infinity for the row to skip."""
-        odds = self._front_end.odds(self.likeness(look), look.fidelity, self.fidelities(), cohort)
+        odds = self._front_end.odds(self.similarity(look), look.quality, self.qualities(), cohort)
         if skip in self._rows:
             odds[self._rows[skip]] = -np.inf
         return odds
 
-    def fidelities(self) -> Floats:
-        return self._data["fidelity"][: len(self)]
+    def qualities(self) -> Floats:
+        return self._data["quality"][: len(self)]
 
     def named(self) -> NDArray[np.bool_]:
         return self._data["named"][: len(self)]

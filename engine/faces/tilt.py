@@ -1,4 +1,4 @@
-"""Tilted heads. A detector places their eyes and mouth as if they were nearly upright, or misses them."""
+"""Tilted heads (roll). A detector places their landmarks as if they were upright, or misses them."""
 
 import cmath
 
@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..picture import Picture
+from .alignment import LANDMARKS, as_points, fit_similarity
 from .frontend import (
     Detection,
     Floats,
@@ -18,7 +19,6 @@ from .frontend import (
     warped,
     width_of,
 )
-from .portrait import MARKS, as_points, fitted
 
 _AXES = np.radians(np.arange(-60, 61, 5))
 _SYMMETRICAL, _CLEARLY = 0.45, 0.1  # a correlation, and a lead in it
@@ -26,7 +26,7 @@ _SYMMETRICAL, _CLEARLY = 0.45, 0.1  # a correlation, and a lead in it
 
 def tilt_of(face: Detection) -> float:
     """In radians, clockwise."""
-    return cmath.phase(fitted(as_points(MARKS), as_points(face.marks))[0])
+    return cmath.phase(fit_similarity(as_points(LANDMARKS), as_points(face.landmarks))[0])
 
 
 def detect_tilted(
@@ -40,11 +40,11 @@ def detect_tilted(
     turned = warped(image, warp, (image.shape[1], image.shape[0]))
     found = []
     for face in front_end.detect(turned, (widths[0] * abs(view), widths[1] * abs(view))):
-        points = np.append(as_points(face.marks), complex(*centre_of(face.box)))
-        *marks, centre = ((points - middle) / view + complex(*centre_of(region))).tolist()
+        points = np.append(as_points(face.landmarks), complex(*centre_of(face.box)))
+        *landmarks, centre = ((points - middle) / view + complex(*centre_of(region))).tolist()
         width, height = face.box[2] / abs(view), face.box[3] / abs(view)
         box = centre.real - width / 2, centre.imag - height / 2, width, height
-        found.append(Detection(box, np.array([(p.real, p.imag) for p in marks], np.float32), face.score))
+        found.append(Detection(box, np.array([(p.real, p.imag) for p in landmarks], np.float32), face.score))
     return found
 
 
@@ -57,7 +57,7 @@ def look_upright(front_end: FrontEnd, picture: Picture, box: Rect, tilt: float) 
 
 
 def straightened(front_end: FrontEnd, picture: Picture, face: Detection) -> Detection:
-    """The face with its marks placed again, if it is clearly symmetrical about another axis than theirs."""
+    """The face with new landmarks, if it is clearly symmetrical about another axis than theirs."""
     symmetries = _symmetries(picture, face.box)
     best, given = int(symmetries.argmax()), int(np.abs(_AXES - tilt_of(face)).argmin())
     if abs(best - given) < 2 or symmetries[best] < max(symmetries[given] + _CLEARLY, _SYMMETRICAL):

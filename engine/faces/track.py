@@ -11,21 +11,21 @@ from ..picture import Picture, Pixels
 from .frontend import Detection, FrontEnd, Rect, centre_of, resample, square_around
 from .looks import Look, fused, odds_between
 
-PATCH = 20  # pixels across the small picture of the head that is followed between detections
+PATCH = 20  # pixels across the template of the head that is matched between detections
 REACH = 8  # how far from its expected place it is sought, in the same pixels
 VIEWS = 8
 
 
 def clarity(face: Detection) -> float:
     """How good a view this is, before paying to embed it: its width up to a point, less for a turned head."""
-    eyes = abs(float(face.marks[1, 0] - face.marks[0, 0]))
+    eyes = abs(float(face.landmarks[1, 0] - face.landmarks[0, 0]))
     return min(face.box[2], 72) * min(0.2 + 2 * eyes / face.box[2], 1.0) * face.score
 
 
 class Track:
     """`id` is its sighting, once it has been announced."""
 
-    def __init__(self, picture: Picture, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
+    def __init__(self, picture: Picture, face: Detection, time: float, view: Look, aligned: Pixels) -> None:
         self.id: str | None = None
         self.box = face.box
         self.zones: tuple[str, ...] = ()
@@ -36,11 +36,11 @@ class Track:
         self.fresh = True  # its look has changed, and whoever names it has not yet taken that in
         self.stirred = True  # it has moved since it was last embedded
         self.look = self.whole = view  # the look by which it is named, and all its views together
-        self.portrait = portrait
+        self.aligned = aligned
         self._views = [view]
         self._tries = 1
         self._clarity = clarity(face)
-        self._best = view.sound, view.fidelity
+        self._best = view.usable, view.quality
         self._velocity = np.zeros(2)
         self._match, self._drift = 1.0, 0.05
         self._patch = _patch(picture, face.box, PATCH)
@@ -51,7 +51,7 @@ class Track:
         return self.box[0] + x, self.box[1] + y, *self.box[2:]
 
     def seek(self, picture: Picture, time: float) -> tuple[float, Rect]:
-        """The best place for its patch near where it is expected, and the correlation there."""
+        """Template matching near where it is expected: the best correlation, and its box."""
         box = self.expected(time)
         scores = cv2.matchTemplate(_patch(picture, box, PATCH + 2 * REACH), self._patch, cv2.TM_CCOEFF_NORMED)
         _, best, _, (column, row) = cv2.minMaxLoc(scores)
@@ -88,25 +88,25 @@ class Track:
         return face is not None and clarity(face) > (1.25 if self.doubt else 1.8) * self._clarity
 
     def odds(self, front_end: FrontEnd, view: Look) -> float:
-        """That the view is of this person, judged by the whole visit or by its latest moment."""
+        """Log-odds that the view is of this person, by the whole visit or its latest view."""
         return max(odds_between(front_end, known, view) for known in (self.whole, self._views[-1]))
 
     def choose_look(self, telling: Callable[[Look], float]) -> None:
-        """All its views together, unless fewer say much more: one of many may seem to by chance."""
-        clearest = max(view.fidelity for view in self._views)
-        few = [look for look in (self.look, fused(self._views[-2:])) if look.fidelity > clearest - 0.15]
+        """Fuses all its views, unless a few clear ones match the gallery much better."""
+        clearest = max(view.quality for view in self._views)
+        few = [look for look in (self.look, fused(self._views[-2:])) if look.quality > clearest - 0.15]
         best = max(few, key=telling, default=self.whole)
         if telling(best) < max(telling(self.whole), 2) + 1.5:
             best = self.whole
         self.look = replace(best, box=self.look.box, cues=self.look.cues, tries=self._tries)
 
-    def add_view(self, face: Detection, time: float, view: Look, portrait: Pixels) -> None:
+    def add_view(self, face: Detection, time: float, view: Look, aligned: Pixels) -> None:
         if len(self._views) == VIEWS:
-            del self._views[int(np.argmin([kept.fidelity for kept in self._views]))]
+            del self._views[int(np.argmin([kept.quality for kept in self._views]))]
         self._views.append(view)
         self.whole = fused(self._views)
-        if (view.sound, view.fidelity) > self._best:
-            self._best, self.portrait = (view.sound, view.fidelity), portrait
+        if (view.usable, view.quality) > self._best:
+            self._best, self.aligned = (view.usable, view.quality), aligned
         self._clarity = max(self._clarity, clarity(face))
         self._tries += 1
         self.embedded, self.fresh, self.suspect, self.stirred = time, True, False, False

@@ -10,7 +10,7 @@ from foveal.engine.faces.looks import Look, to_memo
 
 
 class Remembering(NeuralFrontEnd):
-    """The real models. It counts the work asked of it, and embeds each portrait only once."""
+    """The real models. It counts the work asked of it, and embeds each aligned face only once."""
 
     def __init__(self, folder):
         super().__init__(*sorted(folder.glob("*.onnx")))
@@ -22,10 +22,10 @@ class Remembering(NeuralFrontEnd):
         self.largest = max(self.largest, image.size // 3)
         return super().detect(image, widths)
 
-    def embed(self, portrait):
+    def embed(self, aligned):
         self.embeddings += 1
-        if (key := portrait.tobytes()) not in self._known:
-            self._known[key] = super().embed(portrait)
+        if (key := aligned.tobytes()) not in self._known:
+            self._known[key] = super().embed(aligned)
         return self._known[key]
 
 
@@ -82,9 +82,9 @@ class World:
         base, rest = self.face_of(other), self.random.normal(size=128)
         self.faces[who] = likeness * base + np.sqrt(1 - likeness**2) * unit(rest - (rest @ base) * base)
 
-    def look(self, who, noise=0.6, fidelity=0.8, sound=True, **cues):
+    def look(self, who, noise=0.6, quality=0.8, usable=True, **cues):
         vector = unit(self.face_of(who) + noise * unit(self.random.normal(size=128)))
-        return Look(vector, fidelity, sound, (10, 10, 60, 80), Cues(**cues))
+        return Look(vector, quality, usable, (10, 10, 60, 80), Cues(**cues))
 
     def teach(self, look, age=0, **labels):
         face = next(self._ids)

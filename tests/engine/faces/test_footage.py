@@ -51,7 +51,7 @@ def stills(neural):
 def test_a_photo_in_profile_does_not_name_strangers(neural, stills):
     poses = FaceSet("poses").other_choice(neural, 2)
     (photo,) = examples = poses.examples(neural)
-    assert from_memo(neural, photo.memo).fidelity < 0.5
+    assert from_memo(neural, photo.memo).quality < 0.5
     assert poses.score(labelled(taught(neural, examples), stills), 14)["wrong"] == 0
 
 

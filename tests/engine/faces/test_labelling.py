@@ -57,7 +57,7 @@ def test_not_this_person_sticks_for_later_visits_and_spares_the_person(world):
 
 @pytest.mark.parametrize("seen_first", [False, True])
 def test_a_poor_crop_never_widens_a_gallery(world, seen_first):
-    smudge = {"noise": 0.3, "fidelity": 0.3, "sound": False}
+    smudge = {"noise": 0.3, "quality": 0.3, "usable": False}
     poor, others = world.see("smudge", **smudge), [world.see("smudge", **smudge) for _ in range(3)]
     if seen_first:
         world.name(poor)
@@ -69,7 +69,7 @@ def test_a_poor_crop_never_widens_a_gallery(world, seen_first):
 
 def test_a_poor_crop_stands_in_only_until_there_is_a_sound_one():
     world = World()
-    world.teach(world.look("distant", fidelity=0.5, sound=False), person="ada")
+    world.teach(world.look("distant", quality=0.5, usable=False), person="ada")
     again = world.see("distant")
     assert world.name(again) == "ada"
     world.enrol("ada")
@@ -89,7 +89,7 @@ def test_guesses_never_become_labels(world):
 def test_a_name_passes_to_a_face_that_resembles_only_other_sightings(world):
     world.make_like("half turned", "ada", 0.7)
     world.faces["profile"] = 1.05 * world.faces["half turned"] - 0.56 * world.faces["ada"]
-    profile = world.see("profile", noise=0, fidelity=0.5)
+    profile = world.see("profile", noise=0, quality=0.5)
     assert world.name(profile) is None
     for _ in range(3):
         world.see("half turned", noise=0.1)
@@ -108,7 +108,7 @@ def test_one_person_is_not_in_a_frame_twice(world):
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("clearness", [0.35, 0.55, 0.75])
 def test_a_reflection_leaves_the_name_to_the_face(world, order, clearness):
-    looks = [world.look("ada", noise=0.3), world.look("ada", noise=0.4, fidelity=clearness)]
+    looks = [world.look("ada", noise=0.3), world.look("ada", noise=0.4, quality=clearness)]
     face, reflection = world.recogniser.add_looks(looks[::order])[::order]
     assert (world.name(face), world.name(reflection)) == ("ada", None)
     assert "Outshone" in world.rules_behind(reflection)
@@ -130,7 +130,7 @@ def test_among_many_claims_the_best_in_each_frame_holds(world, company, named):
     faces.label(Sighting("photo", world.look("ada", noise=0), 0), "ada", frozenset(), True)
     for n in range(4):
         together = {str(other) for other in company.get(n, ())}
-        faces.put(Sighting(str(n), world.look("ada", noise=0.3, fidelity=0.8 - n / 10), 0, together=together))
+        faces.put(Sighting(str(n), world.look("ada", noise=0.3, quality=0.8 - n / 10), 0, together=together))
         faces.settle()
     assert [n for n in range(4) if faces.held[str(n)].answer.person] == named
 
@@ -312,13 +312,13 @@ def test_a_scrap_of_a_face_is_not_named_however_alike(likeness):
     world = World()
     world.enrol("ada", noise=0)
     world.make_like("ear", "ada", likeness)
-    assert world.name(world.see("ear", noise=0, fidelity=0.25)) is None
+    assert world.name(world.see("ear", noise=0, quality=0.25)) is None
 
 
-@pytest.mark.parametrize("fidelity", [0.15, 0.3, 0.5, 0.8])
-def test_strangers_seldom_get_high_odds_at_any_fidelity(fidelity):
+@pytest.mark.parametrize("quality", [0.15, 0.3, 0.5, 0.8])
+def test_strangers_seldom_get_high_odds_at_any_quality(quality):
     """Real strangers are alike as random directions are, and about 0.07 more."""
     world = World()
     likeness = np.array([world.face_of("ada") @ world.face_of(who) for who in range(2000)])
-    odds = world.recogniser.front_end.odds(likeness + 0.07, fidelity, np.full(2000, 0.85), NO_COHORT)
+    odds = world.recogniser.front_end.odds(likeness + 0.07, quality, np.full(2000, 0.85), NO_COHORT)
     assert np.mean(odds > 3.6) < 0.005

@@ -18,8 +18,8 @@ from foveal.engine.faces import (
     SeveralFacesError,
     keepsake_of,
 )
+from foveal.engine.faces.alignment import from_jpeg, to_jpeg
 from foveal.engine.faces.looks import from_memo, to_memo
-from foveal.engine.faces.portrait import from_jpeg, to_jpeg
 from tests.engine.faces.helpers import NoModels, World, enrol, new_recogniser, stage
 
 

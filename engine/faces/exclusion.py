@@ -1,6 +1,6 @@
-"""Decides which of the faces in one frame has the best claim to a name.
+"""Mutual exclusion: of the faces in one frame, which may take a name.
 
-A reflection or a picture resembles a person about as surely as they do themselves. Left to exclusion alone,
+A reflection or a picture resembles a person about as surely as they do themselves. Under `SameFrame` alone,
 the two would split the belief and neither be named, and a string of reflections would outvote the person.
 """
 
@@ -14,7 +14,7 @@ class Claim(NamedTuple):
     """A face's likeliest person. `sure` is whether that alone would name it.
 
     Odds make allowance for an unclear face, and a reflection is one. So claims are ranked by `support`,
-    which grows with both likeness and clearness.
+    which grows with both similarity and clearness.
     """
 
     person: str
@@ -22,7 +22,7 @@ class Claim(NamedTuple):
     sure: bool
 
 
-class Rivals:
+class Exclusion:
     """The outcome depends on the present claims only, never on which came first."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Rivals:
                 self._company.setdefault(other, set()).add(face)
         if claim:
             self._claims[face] = claim
-        self._due |= dict.fromkeys([face, *self._rivals(face)])
+        self._due |= dict.fromkeys([face, *self._competitors(face)])
 
     def discard(self, face: str) -> None:
         self._withdraw(face)
@@ -60,21 +60,21 @@ class Rivals:
                 self._outshone.pop(face, None)
                 if person is not None:
                     self._outshone[face] = person
-                self._due |= dict.fromkeys(self._rivals(face))
+                self._due |= dict.fromkeys(self._competitors(face))
         return moved
 
     def _withdraw(self, face: str) -> None:
-        self._due |= dict.fromkeys(self._rivals(face))
+        self._due |= dict.fromkeys(self._competitors(face))
         self._claims.pop(face, None)
 
-    def _rivals(self, face: str) -> Iterator[str]:
+    def _competitors(self, face: str) -> Iterator[str]:
         if claim := self._claims.get(face):
             for other in self._company.get(face, ()):
                 if other in self._claims and self._claims[other].person == claim.person:
                     yield other
 
     def _betters(self, face: str) -> Iterator[str]:
-        for other in self._rivals(face):
+        for other in self._competitors(face):
             mine, theirs = self._claims[face], self._claims[other]
             if theirs.sure and other not in self._outshone and (theirs.support, other) > (mine.support, face):
                 yield other

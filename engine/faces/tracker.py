@@ -1,6 +1,6 @@
-"""Follows faces from frame to frame, using the cheapest evidence that leaves no doubt.
+"""Tracks faces from frame to frame, using the cheapest evidence that leaves no doubt.
 
-A small patch carries a face between detections. A detection near it corrects its place. An embedding
+Template matching carries a face between detections. A detection near it corrects its place. An embedding
 decides who is who only when those two disagree, when faces meet, or when a better view could settle a name.
 """
 
@@ -10,20 +10,20 @@ from typing import NamedTuple
 from ..areas import is_masked
 from ..picture import Picture, Pixels, size_of
 from ..settings import Areas
+from .alignment import align
 from .attention import Attention
 from .frontend import (
     Detection,
     FrontEnd,
     Rect,
     centre_of,
-    distinct,
+    iou,
     look_closely,
-    overlap,
     same_place,
     share_inside,
+    suppress_overlaps,
 )
 from .looks import Look, look_of
-from .portrait import cut
 from .stills import SURE, confirmed
 from .tilt import straightened
 from .track import Track
@@ -32,7 +32,7 @@ MOST_FACES = 64
 HIDDEN_SECONDS = 2.0  # how long a hidden face may take to come back as the same sighting
 LONGEST_GAP = 10.0  # between frames, past which nobody is assumed to have stayed
 UNCHANGED, SAME, SIMILAR = 0.96, 0.85, 0.55  # correlations of a patch
-SAME_PERSON = 3.0  # log-odds, from likeness and continuity together
+SAME_PERSON = 3.0  # log-odds, from similarity and continuity together
 PADDING = 80  # people walk in at the edge, and whoever labels the crop should not see streaks
 SPARE_VIEWS = 3  # embeddings a frame that could wait; the rest do, so a crowd cannot stall a frame
 
@@ -44,7 +44,7 @@ class Lead(NamedTuple):
     box: Rect
 
 
-class Follower:
+class FaceTracker:
     def __init__(self, front_end: FrontEnd, min_size: float, areas: Areas) -> None:
         self.tracks: list[Track] = []
         self._front_end, self._min_size, self._areas = front_end, min_size, areas
@@ -69,11 +69,11 @@ class Follower:
         leads = self._carry(picture, time)
         found = [face for lead in leads.values() if (face := self._glance(picture, lead.box))]
         carried = [track.box for track in self.tracks if track.visible]
-        for face in distinct(self._attention.find(picture, time)):
+        for face in suppress_overlaps(self._attention.find(picture, time)):
             known = carried + [other.box for other in found]
             if len(known) < MOST_FACES and self._wanted(face) and not _among(face, known):
                 found += filter(None, [confirmed(self._front_end, picture, face)])
-        found = [face for face in distinct(found) if self._wanted(face) and not _among(face, carried)]
+        found = [f for f in suppress_overlaps(found) if self._wanted(f) and not _among(f, carried)]
         self._identify(picture, time, self._continue(picture, time, found, leads), leads)
         self._coast(time, leads, self._attention)
         return ended
@@ -115,9 +115,7 @@ class Follower:
         rest, spare = [], SPARE_VIEWS
         for face in found:
             near = [
-                track
-                for track, lead in leads.items()
-                if not track.visible and overlap(lead.box, face.box) > 0.4
+                track for track, lead in leads.items() if not track.visible and iou(lead.box, face.box) > 0.4
             ]
             track = max(near, key=lambda track: leads[track].match, default=None)
             crowded = self._crowded(face.box, track, time)
@@ -134,16 +132,16 @@ class Follower:
     def _crowded(self, box: Rect, own: Track | None, time: float) -> bool:
         """Whether a face of about the same size, which could be mistaken for this one, is touching it."""
         others = (track.expected(time) for track in self.tracks if track is not own and time - track.seen < 1)
-        return any(overlap(other, box) > 0.03 and 2 / 3 < other[3] / box[3] < 1.5 for other in others)
+        return any(iou(other, box) > 0.03 and 2 / 3 < other[3] / box[3] < 1.5 for other in others)
 
     def _identify(
         self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
     ) -> None:
         """Embeds each face, and gives it to the track that it is surely of, or else to a new one."""
         found = [look_closely(self._front_end, picture, face.box) or face for face in found]
-        portraits = [cut(picture, straightened(self._front_end, picture, face), PADDING) for face in found]
+        crops = [align(picture, straightened(self._front_end, picture, face), PADDING) for face in found]
         shares = [share_inside(face.box, size_of(picture)) for face in found]
-        views = [self._view(portrait, share) for portrait, share in zip(portraits, shares, strict=True)]
+        views = [self._view(crop, share) for crop, share in zip(crops, shares, strict=True)]
         pairs = [
             (
                 track.odds(self._front_end, view) + self._continuity(track, leads.get(track), face, time),
@@ -158,19 +156,19 @@ class Follower:
         for odds, index, track in sorted(pairs, key=lambda pair: -pair[0]):
             if odds >= SAME_PERSON and index in free and not track.visible:
                 track.place(picture, found[index], time)
-                track.add_view(free.pop(index), time, views[index], portraits[index])
+                track.add_view(free.pop(index), time, views[index], crops[index])
         for index, face in free.items():
             if face.score >= SURE and shares[index] > 0.75 and len(self.tracks) < 2 * MOST_FACES:
-                self.tracks.append(Track(picture, face, time, views[index], portraits[index]))
+                self.tracks.append(Track(picture, face, time, views[index], crops[index]))
 
-    def _view(self, portrait: Pixels, share: float) -> Look:
+    def _view(self, aligned: Pixels, share: float) -> Look:
         """`share` of the face is inside the frame."""
-        view = look_of(self._front_end, portrait)
-        return replace(view, fidelity=view.fidelity * max(share, 0.3), sound=view.sound and share > 0.85)
+        view = look_of(self._front_end, aligned)
+        return replace(view, quality=view.quality * max(share, 0.3), usable=view.usable and share > 0.85)
 
     def _continuity(self, track: Track, lead: Lead | None, face: Detection, time: float) -> float:
         """The log-odds that a face is a track's, before looking at who it is."""
-        if lead is None or overlap(lead.box, face.box) < 0.3:
+        if lead is None or iou(lead.box, face.box) < 0.3:
             return -1.5
         if lead.match < SIMILAR or self._crowded(face.box, track, time):
             return 2.0
@@ -181,7 +179,7 @@ class Follower:
         for track, lead in leads.items():
             if track.visible:
                 continue
-            taken = any(other.visible and overlap(other.box, lead.box) for other in self.tracks)
+            taken = any(other.visible and iou(other.box, lead.box) for other in self.tracks)
             masked = is_masked(self._areas, *centre_of(lead.box))
             if lead.match >= 0.8 and time - track.detected < 1.5 and not taken and not masked:
                 track.move(lead.box, time)
