@@ -14,7 +14,7 @@ from foveal.engine.faces import builtin_rules
 from foveal.engine.faces.labelling import NAME_AT
 from foveal.engine.markov import UNKNOWN, Rules, Snapshot, Weights, learn_weights
 from foveal.engine.markov.factors import Floats
-from foveal.engine.markov.model import Model
+from foveal.engine.markov.model import GroundModel
 from tests.support.goals import at_least
 
 from .harness import table
@@ -65,7 +65,7 @@ class Outcome:
 
 
 def _solved(snapshot: Snapshot, blobs: list[str]) -> Floats:
-    model = Model.of(snapshot, Rules.parse(snapshot.rules))
+    model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
     model.solve()
     return np.array([model.solver.marginal(model.graph.nodes[blob].index) for blob in blobs])
 

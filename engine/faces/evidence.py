@@ -11,7 +11,7 @@ from .frontend import Floats
 from .gallery import FLOOR, Gallery
 from .looks import CLEAR, Look
 from .sighting import Sighting
-from .table import Table
+from .table import LookTable
 
 LINKS = frozenset({"Repeated", "SimilarFace", "SimilarTorso"})
 LIKEST, CLEARER, DRESSED = 1, 6, 4  # links of each kind
@@ -93,7 +93,7 @@ def circumstances(sighting: Sighting) -> Iterator[Atom]:
     yield from (Atom("SameFrame", (other,)) for other in sorted(sighting.together))
 
 
-def link_atoms(sighting: Sighting, others: Table, cohort: Floats) -> tuple[list[Atom], tuple[str, ...]]:
+def link_atoms(sighting: Sighting, others: LookTable, cohort: Floats) -> tuple[list[Atom], tuple[str, ...]]:
     """Its links to the sightings that look or dress like it, and those that are surely the same person."""
     odds = others.odds(sighting.look, sighting.id, cohort)
     # Similarity to a named face is already counted, by Resembles.

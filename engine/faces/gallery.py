@@ -8,7 +8,7 @@ import numpy as np
 
 from .frontend import Floats, FrontEnd, iou
 from .looks import Look, fused, odds_between
-from .table import Table
+from .table import LookTable
 
 FLOOR = -4.0  # one face in fifty is unlike its own person, so no unlikeness counts for more than this
 MOST_TRIES = 64  # past so many views, a face only repeats its poses
@@ -31,11 +31,11 @@ class Gallery:
         self._owners: dict[str, str] = {}
         self._standing: dict[str, dict[str, Look]] = {}  # of each person's faces, those that stand for them
         self._stale: set[str] = set()
-        self._faces, self._means = Table(front_end), Table(front_end)
+        self._faces, self._means = LookTable(front_end), LookTable(front_end)
         self._refusals: dict[str, frozenset[str]] = {}
-        self._refused = Table(front_end)
+        self._refused = LookTable(front_end)
         self._false: dict[str, Look] = {}
-        self._false_table = Table(front_end)
+        self._false_table = LookTable(front_end)
 
     def add(self, face: str, look: Look, person: str | None, not_people: frozenset[str]) -> None:
         if person is not None:

@@ -12,7 +12,7 @@ from .gallery import Gallery
 from .groups import Groups
 from .looks import CLEAR, Look
 from .sighting import Sighting
-from .table import Table
+from .table import LookTable
 from .values import Face
 
 NAME_AT = 0.8
@@ -30,7 +30,7 @@ class Labelling:
         self.network = network
         self.gallery = Gallery(front_end)
         self.held: dict[str, Sighting] = {}
-        self._table = Table(front_end)
+        self._table = LookTable(front_end)
         self._groups = Groups(front_end)
         self._exclusion = Exclusion()
         self._crowd = crowd(0)

@@ -20,7 +20,7 @@ from .looks import NOWHERE, Look, from_memo, look_of_crop, to_memo
 from .photos import looks_in
 from .rules import EVIDENCE, builtin_rules
 from .sighting import Sighting
-from .track import Track
+from .track import FaceTrack
 from .tracker import MOST_FACES, FaceTracker
 from .values import Change, Example, Face, Keepsake, Phase
 
@@ -49,7 +49,7 @@ class Recogniser:
         self._labelling = Labelling(front_end, self._network)
         self._held = self._labelling.held
         self._tracker = FaceTracker(front_end, settings.min_size, areas)
-        self._live: dict[str, Track] = {}
+        self._live: dict[str, FaceTrack] = {}
         self._ended: dict[str, Keepsake] = {}
         self._changes: dict[tuple[str, Phase], Change] = {}
         self._start: float | None = None
@@ -92,7 +92,7 @@ class Recogniser:
         self._now = max(self._now, time - self._start)
 
     def _note_cues(
-        self, track: Track, picture: Picture, hour: float | None, beside: Beside, visible: list[Track]
+        self, track: FaceTrack, picture: Picture, hour: float | None, beside: Beside, visible: list[FaceTrack]
     ) -> None:
         old = cues = track.look.cues
         others = [other.box for other in visible if other is not track]
@@ -106,7 +106,7 @@ class Recogniser:
         track.fresh |= cues != old or zones != track.zones
         track.zones = zones
 
-    def _take_in(self, track: Track) -> bool:
+    def _take_in(self, track: FaceTrack) -> bool:
         """Passes a track's new look on, unless it is known to be no face. Tells if it is a new sighting."""
         track.fresh = False
         sighting = None if track.id is None else self._held[track.id]
@@ -132,7 +132,7 @@ class Recogniser:
                 sighting.together.update(faces[:index])
                 self._labelling.put(sighting)
 
-    def _end(self, track: Track) -> None:
+    def _end(self, track: FaceTrack) -> None:
         if (face := track.id) is None:
             return
         self._settle()
@@ -281,7 +281,7 @@ class Recogniser:
         assert answer is not None  # every sighting has one once settled
         return replace(answer, box=self._live[face].look.box) if face in self._live else answer
 
-    def _keepsake(self, track: Track) -> Keepsake:
+    def _keepsake(self, track: FaceTrack) -> Keepsake:
         return Keepsake(to_jpeg(track.aligned), to_memo(self.front_end, track.look))
 
     def _settle(self) -> None:

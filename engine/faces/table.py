@@ -10,7 +10,7 @@ from .frontend import NO_COHORT, Floats, FrontEnd
 from .looks import Look
 
 
-class Table:
+class LookTable:
     """Rows are dense: removing one moves the last into its place."""
 
     def __init__(self, front_end: FrontEnd) -> None:
@@ -50,7 +50,7 @@ class Table:
             self._data[row] = self._data[len(self)]
         self._data[len(self)] = 0  # a forgotten face leaves no trace
 
-    def around(self, key: str, most: int) -> "Table":
+    def around(self, key: str, most: int) -> "LookTable":
         """The rows that were added nearest to this key's, or last, to be read at once."""
         if len(self) <= most:
             return self

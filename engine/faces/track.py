@@ -22,7 +22,7 @@ def clarity(face: Detection) -> float:
     return min(face.box[2], 72) * min(0.2 + 2 * eyes / face.box[2], 1.0) * face.score
 
 
-class Track:
+class FaceTrack:
     """`id` is its sighting, once it has been announced."""
 
     def __init__(self, picture: Picture, face: Detection, time: float, view: Look, aligned: Pixels) -> None:

@@ -26,7 +26,7 @@ from .frontend import (
 from .looks import Look, look_of
 from .stills import SURE, confirmed
 from .tilt import straightened
-from .track import Track
+from .track import FaceTrack
 
 MOST_FACES = 64
 HIDDEN_SECONDS = 2.0  # how long a hidden face may take to come back as the same sighting
@@ -46,16 +46,16 @@ class Lead(NamedTuple):
 
 class FaceTracker:
     def __init__(self, front_end: FrontEnd, min_size: float, areas: Areas) -> None:
-        self.tracks: list[Track] = []
+        self.tracks: list[FaceTrack] = []
         self._front_end, self._min_size, self._areas = front_end, min_size, areas
         self._attention: Attention | None = None
 
-    def clear(self) -> list[Track]:
+    def clear(self) -> list[FaceTrack]:
         """Ends every track, and starts afresh with the next frame."""
         ended, self.tracks, self._attention = self.tracks, [], None
         return ended
 
-    def update(self, picture: Picture, time: float) -> list[Track]:
+    def update(self, picture: Picture, time: float) -> list[FaceTrack]:
         """Moves the tracks on to this frame, and returns those that have ended."""
         ended = []
         if self._attention is None or self._attention.size != size_of(picture):
@@ -85,7 +85,7 @@ class FaceTracker:
     def _wanted(self, face: Detection) -> bool:
         return face.box[2] >= self._min_size and not is_masked(self._areas, *centre_of(face.box))
 
-    def _carry(self, picture: Picture, time: float) -> dict[Track, Lead]:
+    def _carry(self, picture: Picture, time: float) -> dict[FaceTrack, Lead]:
         """Moves each track whose patch is enough. The others are left invisible, with their leads."""
         leads = {}
         for track in self.tracks:
@@ -109,7 +109,7 @@ class FaceTracker:
         return leads
 
     def _continue(
-        self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
+        self, picture: Picture, time: float, found: list[Detection], leads: dict[FaceTrack, Lead]
     ) -> list[Detection]:
         """Gives each detection to the track that it plainly continues. Returns those that need embedding."""
         rest, spare = [], SPARE_VIEWS
@@ -129,13 +129,13 @@ class FaceTracker:
                 track.suspect |= crowded
         return rest
 
-    def _crowded(self, box: Rect, own: Track | None, time: float) -> bool:
+    def _crowded(self, box: Rect, own: FaceTrack | None, time: float) -> bool:
         """Whether a face of about the same size, which could be mistaken for this one, is touching it."""
         others = (track.expected(time) for track in self.tracks if track is not own and time - track.seen < 1)
         return any(iou(other, box) > 0.03 and 2 / 3 < other[3] / box[3] < 1.5 for other in others)
 
     def _identify(
-        self, picture: Picture, time: float, found: list[Detection], leads: dict[Track, Lead]
+        self, picture: Picture, time: float, found: list[Detection], leads: dict[FaceTrack, Lead]
     ) -> None:
         """Embeds each face, and gives it to the track that it is surely of, or else to a new one."""
         found = [look_closely(self._front_end, picture, face.box) or face for face in found]
@@ -159,14 +159,14 @@ class FaceTracker:
                 track.add_view(free.pop(index), time, views[index], crops[index])
         for index, face in free.items():
             if face.score >= SURE and shares[index] > 0.75 and len(self.tracks) < 2 * MOST_FACES:
-                self.tracks.append(Track(picture, face, time, views[index], crops[index]))
+                self.tracks.append(FaceTrack(picture, face, time, views[index], crops[index]))
 
     def _view(self, aligned: Pixels, share: float) -> Look:
         """`share` of the face is inside the frame."""
         view = look_of(self._front_end, aligned)
         return replace(view, quality=view.quality * max(share, 0.3), usable=view.usable and share > 0.85)
 
-    def _continuity(self, track: Track, lead: Lead | None, face: Detection, time: float) -> float:
+    def _continuity(self, track: FaceTrack, lead: Lead | None, face: Detection, time: float) -> float:
         """The log-odds that a face is a track's, before looking at who it is."""
         if lead is None or iou(lead.box, face.box) < 0.3:
             return -1.5
@@ -174,7 +174,7 @@ class FaceTracker:
             return 2.0
         return 4.5 if track.suspect else 6.0
 
-    def _coast(self, time: float, leads: dict[Track, Lead], attention: Attention) -> None:
+    def _coast(self, time: float, leads: dict[FaceTrack, Lead], attention: Attention) -> None:
         """A face that the detector has missed stays in view for a moment, if its patch is still there."""
         for track, lead in leads.items():
             if track.visible:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..errors import FovealError
 from . import machine
-from .library import AGGREGATES, FUNCTIONS, LIBRARY, TESTS, Answers, Primitive, Row, make_list
-from .machine import Branch, Call, Match, Rule, Source, Step
+from .library import AGGREGATES, FUNCTIONS, LIBRARY, TESTS, AnswerFunction, Primitive, Row, make_list
+from .machine import Branch, Call, CompiledRule, MatchPattern, Predicate, Step
 from .operands import Applied, ListPattern, Value, Variable, number, same
 from .terms import CONTROL, Clause, Compound, Key, Term, Var, conjuncts, show, show_atom, variables
 
@@ -39,8 +39,8 @@ class Program:
         for clause in clauses:
             self.definitions.setdefault(clause.head.key, []).append(clause)
         self.steps = 0
-        self._sources: dict[tuple[Key, tuple[bool, ...], bool], Source] = {}
-        self._waiting: list[tuple[list[Rule], Key, tuple[bool, ...], bool]] = []
+        self._declared: dict[tuple[Key, tuple[bool, ...], bool], Predicate] = {}
+        self._waiting: list[tuple[list[CompiledRule], Key, tuple[bool, ...], bool]] = []
 
     def where(self, clause: Clause) -> str:
         return f"{self.origin}, line {clause.line}"
@@ -60,13 +60,15 @@ class Program:
                     return Compound(only.name, (*goal.args, *only.args[1:]))
         return goal
 
-    def predicate(self, key: Key, known: tuple[bool, ...]) -> Source:
+    def predicate(self, key: Key, known: tuple[bool, ...]) -> Predicate:
         """A predicate, ready to be called with those of its arguments known."""
-        source = self.source(key, known, counted=False)
+        callee = self.declare(key, known, counted=False)
         self._finish()
-        return source
+        return callee
 
-    def query(self, inputs: Sequence[Term], goals: Sequence[Compound], outputs: Sequence[Term]) -> Rule:
+    def query(
+        self, inputs: Sequence[Term], goals: Sequence[Compound], outputs: Sequence[Term]
+    ) -> CompiledRule:
         """A rule that takes `inputs` and gives `outputs` for each way that the goals hold."""
         self.steps = 0
         clause = Clause(Compound("query", tuple(inputs)), tuple(goals))
@@ -74,23 +76,23 @@ class Program:
         self._finish()
         return rule
 
-    def source(self, key: Key, known: tuple[bool, ...], counted: bool) -> Source:
+    def declare(self, key: Key, known: tuple[bool, ...], counted: bool) -> Predicate:
         """Like `predicate`, but its rules may not be compiled yet. Repeated answers matter if `counted`."""
         variant = key, known, counted
-        if variant not in self._sources:
+        if variant not in self._declared:
             if key in self.primitives:
                 primitive = self.primitives[key]
                 searches = not (all(known) or primitive.needs)
-                source = (machine.Search if searches else Source)(primitive.answers)
+                callee = (machine.CachedPredicate if searches else Predicate)(primitive.answers)
             elif all(_is_plain_fact(clause) for clause in self.definitions[key]):
-                source = Source(_indexed([clause.head.args for clause in self.definitions[key]], known))
+                callee = Predicate(_indexed([clause.head.args for clause in self.definitions[key]], known))
             else:
-                rules: list[Rule] = []
+                rules: list[CompiledRule] = []
                 name = f"{self.where(self.definitions[key][-1])}: {show_key(key)}"
-                source = machine.Procedure(name, rules, not counted)
+                callee = machine.Procedure(name, rules, not counted)
                 self._waiting.append((rules, *variant))
-            self._sources[variant] = source
-        return self._sources[variant]
+            self._declared[variant] = callee
+        return self._declared[variant]
 
     def _finish(self) -> None:
         try:
@@ -100,7 +102,7 @@ class Program:
                     compiler = _ClauseCompiler(self, clause, counted)
                     rules.append(compiler.rule(known, clause.head.args, all(known) and not counted))
         except FovealError:
-            self._sources.clear()  # some are half made
+            self._declared.clear()  # some are half made
             self._waiting.clear()
             raise
 
@@ -109,7 +111,7 @@ def _is_plain_fact(clause: Clause) -> bool:
     return not clause.body and not any(type(arg) in (Var, Compound) for arg in clause.head.args)
 
 
-def _indexed(rows: list[Row], known: tuple[bool, ...]) -> Answers:
+def _indexed(rows: list[Row], known: tuple[bool, ...]) -> AnswerFunction:
     if True not in known:
         return lambda _, args: rows
     place = known.index(True)
@@ -129,14 +131,14 @@ class _ClauseCompiler:
         self.bound: set[Var] = set()
         self.unsure: set[Var] = set()  # given a value on only one side of a ";"
 
-    def rule(self, known: tuple[bool, ...], outputs: Sequence[Term], enough: bool) -> Rule:
+    def rule(self, known: tuple[bool, ...], outputs: Sequence[Term], enough: bool) -> CompiledRule:
         ignored = Variable(self.place("ignored"), True)
         pairs = zip(self.clause.head.args, known, strict=True)
         head = [self.pattern(arg) if given else ignored for arg, given in pairs]
         start = Step()
         last = self.extend(start, self.clause.body)
         last.then(machine.Keep([self.value(term) for term in outputs], 0, enough))
-        return Rule(head, start, len(self.places), self.where)
+        return CompiledRule(head, start, len(self.places), self.where)
 
     def error(self, problem: str) -> FovealError:
         return self.program.error(self.clause, problem)
@@ -213,20 +215,21 @@ class _ClauseCompiler:
         needs = primitive.needs if primitive else ()
         known = tuple(place in needs or self.is_known(arg) for place, arg in enumerate(goal.args))
         inputs = [self.value(arg if given else None) for arg, given in zip(goal.args, known, strict=True)]
-        source = self.program.source(goal.key, known, self.counted)
-        return Call(source, inputs, [self.pattern(arg) for arg in goal.args], self.where)
+        callee = self.program.declare(goal.key, known, self.counted)
+        return Call(callee, inputs, [self.pattern(arg) for arg in goal.args], self.where)
 
     def special(self, goal: Compound) -> Step:
         left, right = goal.args
         if goal.name in TESTS:
             return machine.Compare(TESTS[goal.name], self.arithmetic(left), self.arithmetic(right))
         if goal.name in IDENTITY:
-            return Match(Applied(same, [self.value(left), self.value(right)]), Value(IDENTITY[goal.name]))
+            identical = Applied(same, [self.value(left), self.value(right)])
+            return MatchPattern(identical, Value(IDENTITY[goal.name]))
         if goal.name == "is":
-            return Match(Applied(number, [self.arithmetic(right)]), self.pattern(left))
+            return MatchPattern(Applied(number, [self.arithmetic(right)]), self.pattern(left))
         if self.is_known(left):
             left, right = right, left
-        return Match(self.value(right), self.pattern(left))
+        return MatchPattern(self.value(right), self.pattern(left))
 
     def control(self, goal: Compound) -> tuple[Step, Step]:
         """The first and last steps of a control construct."""
@@ -275,4 +278,4 @@ class _ClauseCompiler:
         self.bound, self.unsure, self.counted = before
         gather = machine.Gather(start, place)
         result = ListPattern([self.pattern(goal.args[2]), Value(())])
-        return gather, gather.then(Match(Applied(AGGREGATES[kind], [Variable(place, False)]), result))
+        return gather, gather.then(MatchPattern(Applied(AGGREGATES[kind], [Variable(place, False)]), result))

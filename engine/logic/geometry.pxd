@@ -1,7 +1,7 @@
 cimport cython
 
 ctypedef const double[:, :] Points
-ctypedef double[:, :] Table
+ctypedef double[:, :] Matrix
 
 cdef double TINY
 

@@ -12,7 +12,7 @@ from ..shapes.values import Polygon, Shapes
 
 if not cython.compiled:  # the .pxd file says what these are to the compiler
     Points: TypeAlias = Any
-    Table: TypeAlias = Any
+    Matrix: TypeAlias = Any
 
 DEGREES = cython.declare(cython.double, 57.29577951308232)
 TINY = 1e-9
@@ -192,7 +192,7 @@ def _outline(ellipse: Any) -> Any:
     b: cython.double = ellipse.axes[1]
     turn: cython.double = ellipse.angle / DEGREES
     outline = np.empty((ROUND_POINTS, 2))
-    points: Table = outline
+    points: Matrix = outline
     for index in range(ROUND_POINTS):
         phase: cython.double = index * 360 / DEGREES / ROUND_POINTS
         u, v = a * cos(phase), b * sin(phase)

@@ -14,7 +14,7 @@ from .terms import Key, show
 MAX_LIST = 10_000
 
 Row: TypeAlias = tuple[Any, ...]
-Answers: TypeAlias = Callable[[Any, Row], list[Row]]
+AnswerFunction: TypeAlias = Callable[[Any, Row], list[Row]]
 
 
 class Primitive(Struct, frozen=True):
@@ -27,7 +27,7 @@ class Primitive(Struct, frozen=True):
     `partners` is one for a relation: given the world and the first argument, it lists the second.
     """
 
-    answers: Answers
+    answers: AnswerFunction
     words: str
     needs: tuple[int, ...] = ()
     field: tuple[type, str] | None = None

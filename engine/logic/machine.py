@@ -77,7 +77,7 @@ class Step:
 
 
 @cython.cclass
-class Source:
+class Predicate:
     """A predicate whose answers come from a function of the world and the arguments (None where unknown).
 
     The function may return more rows than match those arguments.
@@ -101,21 +101,21 @@ class Source:
 
 
 @cython.cclass
-class Search(Source):
+class CachedPredicate(Predicate):
     """A primitive that has to look through the whole world, and so does it once a run for each question."""
 
     @cython.ccall
     def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
         rows = run.known.get((self, args))
         if rows is None:
-            rows = run.known[self, args] = Source.answers(self, run, args)
+            rows = run.known[self, args] = Predicate.answers(self, run, args)
             run.work += KEEPING
         return rows
 
 
 @cython.final
 @cython.cclass
-class Rule:
+class CompiledRule:
     """One clause, for one pattern of known arguments. Its answers collect in the frame's first place."""
 
     head: list[Value]
@@ -138,19 +138,19 @@ class Rule:
 
 
 @cython.cclass
-class Procedure(Source):
+class Procedure(Predicate):
     """A predicate of the theory, for one pattern of known arguments. Each call is worked out once a run."""
 
-    rules: list[Rule]
+    rules: list[CompiledRule]
     name: str
     distinct: cython.bint
 
-    def __init__(self, name: str, rules: list[Rule], distinct: bool) -> None:
+    def __init__(self, name: str, rules: list[CompiledRule], distinct: bool) -> None:
         self.name, self.rules, self.distinct = name, rules, distinct
 
     @cython.ccall
     def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        rule: Rule
+        rule: CompiledRule
         found: list[tuple[Any, ...]]
         key = (self, typed(args[0] if len(args) == 1 else args))
         known = run.known.get(key)
@@ -174,7 +174,7 @@ class Procedure(Source):
 
     @cython.cfunc
     def holds(self, run: Run, args: tuple[Any, ...], scratch: list[Any]) -> cython.bint:
-        rule: Rule
+        rule: CompiledRule
         for rule in self.rules:  # noqa: SIM110
             if rule.solve(run, args, scratch):
                 return True
@@ -185,19 +185,19 @@ class Procedure(Source):
 class Call(Step):
     """Goes on with each answer of a predicate that matches."""
 
-    source: Source
+    callee: Predicate
     inputs: list[Value]
     patterns: list[Value]
     where: str
 
-    def __init__(self, source: Source, inputs: list[Value], patterns: list[Value], where: str) -> None:
-        self.source, self.inputs, self.patterns, self.where = source, inputs, patterns, where
+    def __init__(self, callee: Predicate, inputs: list[Value], patterns: list[Value], where: str) -> None:
+        self.callee, self.inputs, self.patterns, self.where = callee, inputs, patterns, where
 
     @cython.cfunc
     def go(self, frame: list[Any], run: Run) -> cython.bint:
         args = get_all(self.inputs, frame)
         run.spend(_weight(args), self.where)
-        rows = self.source.answers(run, args)
+        rows = self.callee.answers(run, args)
         for row in rows:
             run.spend(1, self.where)
             if match_all(self.patterns, row, frame) and self.next.go(frame, run):
@@ -206,7 +206,7 @@ class Call(Step):
 
 
 @cython.cclass
-class Match(Step):
+class MatchPattern(Step):
     """Goes on if a value matches a pattern."""
 
     value: Value
@@ -350,18 +350,20 @@ class Gather(Step):
         return self.next.go(frame, run)
 
 
-def holding(run: Run, predicates: list[tuple[str, Source]], args: tuple[Any, ...]) -> list[str]:
+def holding(run: Run, predicates: list[tuple[str, Predicate]], args: tuple[Any, ...]) -> list[str]:
     """The names of the predicates that hold for some arguments."""
-    source: Source
+    callee: Predicate
     names = []
     scratch: list[Any] = []
-    for name, source in predicates:
-        if source.holds(run, args, scratch):
+    for name, callee in predicates:
+        if callee.holds(run, args, scratch):
             names.append(name)
     return names
 
 
-def solve_some(rule: Rule, cases: list[Any], start: cython.Py_ssize_t) -> tuple[int, list[int], list[Any]]:
+def solve_some(
+    rule: CompiledRule, cases: list[Any], start: cython.Py_ssize_t
+) -> tuple[int, list[int], list[Any]]:
     """A rule's answers for a moment's worth of cases, each a run and arguments, from `start` on.
 
     Returns the index of the next case, that of each answer's case, and the answers.

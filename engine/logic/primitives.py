@@ -7,12 +7,12 @@ from ..shapes.values import Shapes
 from . import relations
 from .geometry import Figure, figures_of
 from .library import PORTABLE, Primitive
-from .relations import Answers, Relation
+from .relations import Property, Relation
 from .terms import Compound, Key, show
 
 
-def _of(attribute: str) -> Answers:
-    return Answers(attrgetter(attribute))
+def _of(attribute: str) -> Property:
+    return Property(attrgetter(attribute))
 
 
 def _measure(attribute: str, words: str) -> Primitive:
@@ -30,7 +30,7 @@ def _relation(test: Callable[[Figure, Figure], object], words: str, reverse: boo
 
 # Where two fit the examples equally well, the learner takes the earlier.
 PROPERTIES: dict[Key, Primitive] = {
-    ("shape", 1): Primitive(Answers(bool).flag, "{0} is a shape"),
+    ("shape", 1): Primitive(Property(bool).flag, "{0} is a shape"),
     ("sides", 2): _measure("sides", "{0} has {1} sides"),
     ("is_polygon", 1): _flag("is_polygon", "{0} is a polygon"),
     ("is_ellipse", 1): _flag("is_ellipse", "{0} is an ellipse"),
@@ -52,7 +52,7 @@ PROPERTIES: dict[Key, Primitive] = {
     ("side_length", 2): Primitive(_of("side_lengths").each, "a side of {0}, in pixels, is {1}"),
     ("angles", 2): _measure("angles", "the list of the angles of {0} is {1}"),
     ("side_lengths", 2): _measure("side_lengths", "the list of the sides of {0} is {1}"),
-    ("centre", 3): Primitive(Answers(lambda f: [(f.x, f.y)]).rows, "the centre of {0} is at {1}, {2}"),
+    ("centre", 3): Primitive(Property(lambda f: [(f.x, f.y)]).rows, "the centre of {0} is at {1}, {2}"),
     ("in_zone", 2): Primitive(_of("shape.zones").each, "{0} is in the zone {1}"),
 }
 RELATIONS: dict[Key, Primitive] = {

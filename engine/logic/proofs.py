@@ -19,10 +19,10 @@ MAX_SHOWN = 8  # failed attempts, or measured values, for one goal
 MAX_LEVELS = 6  # of failures within failures
 
 
-class _Proof(Struct):
+class _ProofTree(Struct):
     goal: Compound
     env: Env
-    parts: tuple["_Proof", ...]
+    parts: tuple["_ProofTree", ...]
 
 
 class _Prover(Interpreter):
@@ -30,7 +30,7 @@ class _Prover(Interpreter):
 
     def step(self, goal: Compound, env: Env, state: Any) -> Solutions:
         for solved, parts in super().step(goal, env, ()):
-            yield solved, (*state, _Proof(goal, solved, parts))
+            yield solved, (*state, _ProofTree(goal, solved, parts))
 
 
 def explain(program: Program, figures: list[Figure], keys: Sequence[Key], failures: bool) -> list[str]:
@@ -86,7 +86,7 @@ class _Explainer:
         self.mentioned.update(_figures_in(substitute(term, env)))
         return show(substitute(term, env), _rounded)
 
-    def proofs(self, proofs: Sequence[_Proof]) -> Iterator[str]:
+    def proofs(self, proofs: Sequence[_ProofTree]) -> Iterator[str]:
         for proof in proofs:
             if proof.goal.name not in (";", "->"):
                 yield self.text(proof.goal, proof.env)

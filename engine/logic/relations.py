@@ -148,7 +148,7 @@ def _candidates(world: list[Figure], given: object) -> Any:
 
 
 @cython.cclass
-class Answers:
+class Property:
     """Turns a function of one shape into the answers of a primitive."""
 
     function: Any

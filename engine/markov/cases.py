@@ -20,7 +20,7 @@ MAX_BLOBS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class RuleCase:
     """A join over the evidence, and what each of its results adds to a labelling's score."""
 
     atoms: tuple[Fact, ...]  # ordered so that each mentions a blob that is already bound
@@ -39,7 +39,7 @@ class Case:
         return 0 if own and len(self.blobs) == 1 + bool(self.linked) else len(self.blobs) - 1
 
 
-def cases_of(statement: Statement, kinds: Mapping[str, str]) -> tuple[Case, ...]:
+def cases_of(statement: Statement, kinds: Mapping[str, str]) -> tuple[RuleCase, ...]:
     """`kinds` tells which variables are a "blob" and which a "person"."""
     facts = facts_of(statement.formula)
     labels = [fact for fact in facts if fact.predicate == "Label"]
@@ -71,7 +71,7 @@ def cases_of(statement: Statement, kinds: Mapping[str, str]) -> tuple[Case, ...]
             keys = tuple(sorted(matters & _variables(joined) - set(blobs)))
             linked = None if other == blobs[0] else other
             table = polynomial[chosen]
-            cases.append(Case(joined, tuple(blobs), linked, people, keys, tuple(comparisons), table))
+            cases.append(RuleCase(joined, tuple(blobs), linked, people, keys, tuple(comparisons), table))
     if not cases:
         raise RuleError(statement.line, "this rule is equally true whatever the labels are")
     return tuple(cases)

@@ -42,7 +42,7 @@ def caution(
         )
         return np.asarray(scores - scores[0])
 
-    named = [(terms, int(answer.right.argmax())) for terms, _, answer in questions if not answer.right[0]]
+    named = [(terms, int(target.right.argmax())) for terms, _, target in questions if not target.right[0]]
     if not named:
         return 0.0
     # Strangers grow rarer about as e to the minus their odds, so raises are averaged as exponentials.

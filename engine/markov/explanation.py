@@ -6,14 +6,14 @@ import numpy as np
 
 from .factors import Factor, Floats
 from .graph import Node, Part
-from .model import Model
+from .model import GroundModel
 from .rules import HARD
 from .values import Reason
 
 _SLIGHT = 0.005  # log-odds not worth a mention
 
 
-def reasons(model: Model, node: Node, person: str) -> list[Reason]:
+def reasons(model: GroundModel, node: Node, person: str) -> list[Reason]:
     """Splits the log-odds of `person` against their best rival among rules and linked blobs.
 
     The weights add up to those log-odds. For a labelled blob they are what the rules would say of it.
@@ -40,7 +40,7 @@ def pair_scores(parts: list[Part], end: int, count: int) -> Floats:
     return total
 
 
-def _own_sources(model: Model, node: Node) -> Iterator[tuple[Reason, Floats]]:
+def _own_sources(model: GroundModel, node: Node) -> Iterator[tuple[Reason, Floats]]:
     """What one rule says of one person is one reason, even if it is shared between two levels."""
     shares: dict[tuple[object, str | None], list[tuple[Factor, float]]] = {}
     for factor, strength in node.terms:
@@ -52,7 +52,7 @@ def _own_sources(model: Model, node: Node) -> Iterator[tuple[Reason, Floats]]:
         yield Reason(main.rule.text, 0.0, _constants(main), None, named), scores
 
 
-def _linked_sources(model: Model, node: Node) -> Iterator[tuple[Reason, Floats]]:
+def _linked_sources(model: GroundModel, node: Node) -> Iterator[tuple[Reason, Floats]]:
     """Rules on one link act together, so each is credited with what it adds to those before it."""
     for other, link in node.links.items():
         parts = link.weighed(model.graph.lifetime)

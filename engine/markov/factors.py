@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .cases import Case, truth
+from .cases import RuleCase, truth
 from .rules import Rule
 from .syntax import MAX_WEIGHT, Fact, Term, facts_of
 from .weights import Key
@@ -41,7 +41,7 @@ class Factor:
 
     __slots__ = ("bound", "case", "index", "pull", "rule", "size", "table")
 
-    def __init__(self, rule: Rule, case: Case, constants: tuple[str, ...]) -> None:
+    def __init__(self, rule: Rule, case: RuleCase, constants: tuple[str, ...]) -> None:
         self.rule, self.case = rule, case
         self.bound = dict(zip(case.keys, constants, strict=True))
         self.pull = rule if rule.pulls else None  # links of one pulling rule are rationed together

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 from ..errors import FovealError
-from .cases import Case
+from .cases import RuleCase
 from .factors import Factor
 from .rules import Rule, Rules
 from .values import Atom
@@ -97,7 +97,7 @@ def checked(atoms: Iterable[Atom]) -> tuple[Atom, ...]:
 class Join:
     """Finds the groundings of one case. Variables and constants are numbered slots of one list."""
 
-    def __init__(self, rule: Rule, case: Case, on_new: Callable[[Factor], None]) -> None:
+    def __init__(self, rule: Rule, case: RuleCase, on_new: Callable[[Factor], None]) -> None:
         self.rule, self.case = rule, case
         self.factors: dict[tuple[str, ...], Factor] = {}
         self._on_new = on_new

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from .factors import Factor
-from .likelihood import Answer, Question
+from .likelihood import Question, Target
 from .rules import Rule
 
 _SPREADS = 0.1, 2.0  # the least and the most
@@ -18,10 +18,10 @@ _SPREADS = 0.1, 2.0  # the least and the most
 def habit_questions(questions: Sequence[Question], states: Mapping[str, int]) -> Iterator[Question]:
     """Which of the known people is each named blob?"""
     known = np.arange(len(states)) > 0
-    for terms, _, answer in questions:
+    for terms, _, target in questions:
         habits = [(factor, strength) for factor, strength in terms if is_habit(factor, states)]
-        if habits and not answer.right[0]:
-            yield Question(habits, [], Answer(answer.right, known, 1.0))
+        if habits and not target.right[0]:
+            yield Question(habits, [], Target(target.right, known, 1.0))
 
 
 def habit_spreads(questions: Sequence[Question]) -> dict[Rule, float]:
@@ -30,11 +30,11 @@ def habit_spreads(questions: Sequence[Question]) -> dict[Rule, float]:
     Where nobody has the habit, this keeps a few labels a person from being taken for one.
     """
     counts: dict[Rule, dict[Factor, np.ndarray]] = {}
-    for terms, _, answer in questions:
+    for terms, _, target in questions:
         for factor, strength in terms:
             rows = counts.setdefault(factor.rule, {})
-            rows[factor] = rows.get(factor, 0) + strength * answer.right
-    shares = sum(question.answer.right / len(questions) for question in questions)
+            rows[factor] = rows.get(factor, 0) + strength * target.right
+    shares = sum(question.target.right / len(questions) for question in questions)
     spreads = {}
     for rule, rows in counts.items():
         seen = np.array(list(rows.values()))

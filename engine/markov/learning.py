@@ -17,9 +17,9 @@ from .caution import caution, caution_key
 from .factors import Floats
 from .graph import Node, Terms
 from .habits import habit_questions, habit_spreads
-from .likelihood import Answer, Likelihood, Parameters, Question, answer_losses, factors_of
+from .likelihood import Likelihood, Parameters, Question, Target, factors_of, target_losses
 from .minimise import minimise
-from .model import Model
+from .model import GroundModel
 from .rules import Rules
 from .syntax import MAX_WEIGHT
 from .values import NO_LABEL, UNKNOWN, Label, Snapshot
@@ -32,7 +32,7 @@ STRANGERS = 0.5  # for each known person who comes, as far as learning is concer
 FEW_PEOPLE = 6
 NEGLIGIBLE = 0.005  # a shift too small to store
 
-Answers = dict[str, list[Answer]]  # by blob
+Targets = dict[str, list[Target]]  # by blob
 
 
 class Learned(NamedTuple):
@@ -49,16 +49,16 @@ def learn_weights(snapshot: Snapshot) -> Learned:
     They must beat the priors on hidden labels by more than chance would, and also the present weights on
     the labels that those never saw. Present weights that rest on a withdrawn label have no such standing.
     """
-    model = Model.of(snapshot, Rules.parse(snapshot.rules))
-    answers = _answers(model, snapshot)
+    model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
+    targets = _targets(model, snapshot)
     lessons = [_lesson(blob, label) for blob, label in snapshot.labels.items()]
     taught = set(lessons_of(snapshot.weights))
     outdated = bool(model.shifts) and not (taught and taught <= set(lessons))
     fallback = weights_of({}) if outdated else None
-    if len(answers) < MIN_LABELS or not model.rules.rules:
+    if len(targets) < MIN_LABELS or not model.rules.rules:
         return Learned(fallback, 0.0, 0.0)
 
-    folds = [dict(list(answers.items())[start::FOLDS]) for start in range(FOLDS)]
+    folds = [dict(list(targets.items())[start::FOLDS]) for start in range(FOLDS)]
     present, priors = _judged(model, model.shifts, folds), _judged(model, {}, folds)
     questions = [ask(model, fold) for fold in folds]
     trials = []
@@ -78,25 +78,25 @@ def learn_weights(snapshot: Snapshot) -> Learned:
     scores = float(before[:, 0].mean()), float(after[:, 0].mean())
     if scores[1] >= scores[0]:
         return Learned(None, *scores)
-    used = [_lesson(blob, snapshot.labels[blob]) for blob in answers]
+    used = [_lesson(blob, snapshot.labels[blob]) for blob in targets]
     return Learned(weights_of(fit([q for part in questions for q in part], model), used), *scores)
 
 
-def ask(model: Model, answers: Answers) -> list[Question]:
+def ask(model: GroundModel, targets: Targets) -> list[Question]:
     """Hides these blobs' labels together, and gathers what then bears on each."""
     questions = []
-    with _hidden(model, list(answers)):
-        for blob, listed in answers.items():
+    with _hidden(model, list(targets)):
+        for blob, listed in targets.items():
             node, links = model.graph.nodes[blob], []
             for other, link in node.links.items():
                 if parts := link.weighed(model.graph.lifetime):
                     turned = [(factor, weight, end ^ (link.second is node)) for factor, weight, end in parts]
                     links.append((turned, model.solver.marginal(other.index, link.edge)))
-            questions += [Question(_terms(model, node, answer), links, answer) for answer in listed]
+            questions += [Question(_terms(model, node, target), links, target) for target in listed]
     return questions
 
 
-def fit(questions: Sequence[Question], model: Model) -> dict[Key, float]:
+def fit(questions: Sequence[Question], model: GroundModel) -> dict[Key, float]:
     """The most probable shifts from the priors that name no more strangers than the priors do."""
     habits = list(habit_questions(questions, model.states))
     factors = list(factors_of(questions))
@@ -117,7 +117,7 @@ def fit(questions: Sequence[Question], model: Model) -> dict[Key, float]:
     return {key: round(max(-MAX_WEIGHT, min(shift, MAX_WEIGHT)), 3) for key, shift in kept}
 
 
-def _answers(model: Model, snapshot: Snapshot) -> Answers:
+def _targets(model: GroundModel, snapshot: Snapshot) -> Targets:
     """What each label teaches.
 
     Users name the people whom they know and seldom label a stranger, so labels alone would teach that
@@ -131,7 +131,7 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
     # Among few people a stand-in has few chances to be mistaken, so each chance has to count for more.
     strangers = STRANGERS * (1 + FEW_PEOPLE / (people - 1))
     states = np.arange(people + 1)
-    answers: Answers = {}
+    targets: Targets = {}
     seen = [blob for blob in model.labels if snapshot.evidence[blob]]
     for blob in sorted(seen, key=lambda blob: (snapshot.times[blob], blob))[-MAX_LABELS:]:
         person, not_people = model.labels[blob]
@@ -139,15 +139,15 @@ def _answers(model: Model, snapshot: Snapshot) -> Answers:
             right = ~np.isin(states, [model.states[other] for other in not_people])
         else:
             right = states == model.states[person]
-        answers[blob] = []
+        targets[blob] = []
         if person in (None, UNKNOWN) or counts[person] > 1:  # nothing could point to a person's only face
-            answers[blob].append(Answer(right, states >= 0, 1.0))
+            targets[blob].append(Target(right, states >= 0, 1.0))
         if person not in (None, UNKNOWN):
-            answers[blob].append(Answer(states == 0, ~right, strangers))
-    return answers
+            targets[blob].append(Target(states == 0, ~right, strangers))
+    return targets
 
 
-def _judged(model: Model, shifts: dict[Key, float], folds: list[Answers]) -> Floats:
+def _judged(model: GroundModel, shifts: dict[Key, float], folds: list[Targets]) -> Floats:
     """Two errors a blob, of the whole network, so that weights which make it echo itself are found out.
 
     The log-loss tells whether the fit is true. It leaves out caution, which is for strangers whom the labels
@@ -161,24 +161,24 @@ def _judged(model: Model, shifts: dict[Key, float], folds: list[Answers]) -> Flo
     for fold in folds:
         with _hidden(model, list(fold)):
             errors += [
-                _errors(model, model.graph.nodes[blob], answers, bare) for blob, answers in fold.items()
+                _errors(model, model.graph.nodes[blob], targets, bare) for blob, targets in fold.items()
             ]
     return np.array(errors)
 
 
-def _errors(model: Model, node: Node, answers: list[Answer], bare: Floats) -> Floats:
+def _errors(model: GroundModel, node: Node, targets: list[Target], bare: Floats) -> Floats:
     of_links = np.log(model.solver.marginal(node.index) + 1e-300) - _scores(node.terms)
     errors = []
-    for answer in answers:
-        scores = of_links + _scores(_terms(model, node, answer))
-        losses, _ = answer_losses(np.array([scores + bare, scores]), answer.right, answer.possible)
+    for target in targets:
+        scores = of_links + _scores(_terms(model, node, target))
+        losses, _ = target_losses(np.array([scores + bare, scores]), target.right, target.possible)
         errors.append((losses[0], (1 - np.exp(-losses[1])) ** 2))
-    return np.asarray(np.average(errors, axis=0, weights=[answer.importance for answer in answers]))
+    return np.asarray(np.average(errors, axis=0, weights=[target.importance for target in targets]))
 
 
-def _terms(model: Model, node: Node, answer: Answer) -> Terms:
+def _terms(model: GroundModel, node: Node, target: Target) -> Terms:
     """A stand-in has no evidence that names its own person, as a true stranger would not."""
-    absent = {model.people[state] for state in np.flatnonzero(~answer.possible)}
+    absent = {model.people[state] for state in np.flatnonzero(~target.possible)}
     return [term for term in node.terms if absent.isdisjoint(term[0].bound.values())]
 
 
@@ -187,7 +187,7 @@ def _scores(terms: Terms) -> Floats:
 
 
 @contextmanager
-def _hidden(model: Model, blobs: list[str]) -> Iterator[None]:
+def _hidden(model: GroundModel, blobs: list[str]) -> Iterator[None]:
     labels = [model.labels[blob] for blob in blobs]
     for blob in blobs:
         model.label(blob, NO_LABEL)

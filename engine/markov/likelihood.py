@@ -21,7 +21,7 @@ _BATCH = 64  # questions; keeps the arrays of their links small
 _LIMIT = 60.0  # on a score that is exponentiated
 
 
-class Answer(NamedTuple):
+class Target(NamedTuple):
     """A label: that among the `possible` states, the blob has one of the `right` ones."""
 
     right: NDArray[np.bool_]
@@ -35,7 +35,7 @@ class Question(NamedTuple):
     terms: Terms
     # For each link: its parts, with this blob as end 0, and what the other blob believes without this one.
     links: list[tuple[list[Part], Floats]]
-    answer: Answer
+    target: Target
 
 
 class Parameters:
@@ -109,7 +109,7 @@ class Likelihood:
         self._batches = [_Batch(questions[start : start + _BATCH], parameters) for start in starts]
 
     def __call__(self, vector: Floats) -> tuple[float, Floats]:
-        """The negative log-probability of the answers, and its gradient."""
+        """The negative log-probability of the targets, and its gradient."""
         tables = self._parameters.tables(vector)
         slopes = np.zeros_like(tables)
         loss = sum(batch.loss(tables, slopes) for batch in self._batches)
@@ -122,7 +122,7 @@ def factors_of(questions: Iterable[Question]) -> Iterable[Factor]:
         yield from (factor for parts, _ in question.links for factor, _, _ in parts)
 
 
-def answer_losses(
+def target_losses(
     scores: Floats, right: NDArray[np.bool_], possible: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """The log-loss of each row of scores, and its gradient."""
@@ -171,8 +171,8 @@ class _Batch:
                 self._crosses.setdefault(at, []).append((span, weight, end))
         self._cavities = np.array([cavity for _, _, cavity in links]).reshape(-1, parameters.states)
         self._askers = np.equal.outer(range(len(questions)), [asker for asker, _, _ in links]).astype(float)
-        answers = (question.answer for question in questions)
-        self._right, self._possible, self._importance = map(np.array, zip(*answers, strict=True))
+        targets = (question.target for question in questions)
+        self._right, self._possible, self._importance = map(np.array, zip(*targets, strict=True))
 
     def loss(self, tables: Floats, slopes: Floats) -> float:
         """Adds the loss's gradient by the tables to `slopes`."""
@@ -183,9 +183,9 @@ class _Batch:
             differing[at] = self._cross(at, tables) @ theirs[at]
         messages = agreeing + differing
         scores = self._mine(tables) + self._askers @ np.log(messages)
-        losses, of_answers = answer_losses(scores, self._right, self._possible)
+        losses, of_targets = target_losses(scores, self._right, self._possible)
 
-        of_scores = self._importance[:, None] * of_answers
+        of_scores = self._importance[:, None] * of_targets
         of_messages = self._askers.T @ of_scores / messages
         of_theirs = theirs * (of_messages.sum(axis=1, keepdims=True) - of_messages)
         for at, crosses in self._crosses.items():

@@ -16,7 +16,7 @@ from .weights import Key, shifts_of
 _log = logging.getLogger(__name__)
 
 
-class Model:
+class GroundModel:
     """One set of rules, grounded. Its caller has checked what it is given."""
 
     def __init__(self, rules: Rules, shifts: dict[Key, float], lifetime: float) -> None:
@@ -43,7 +43,7 @@ class Model:
         self._pending = False
 
     @classmethod
-    def of(cls, snapshot: Snapshot, rules: Rules) -> "Model":
+    def of(cls, snapshot: Snapshot, rules: Rules) -> "GroundModel":
         model = cls(rules, shifts_of(snapshot.weights), snapshot.lifetime)
         for person in snapshot.people:
             model.add_person(person)

@@ -8,7 +8,7 @@ from ..errors import FovealError
 from .explanation import reasons
 from .graph import Node
 from .grounding import checked
-from .model import Model
+from .model import GroundModel
 from .rules import Rules
 from .values import UNKNOWN, Atom, Belief, Label, Reason, Snapshot
 from .weights import Weights, shifts_of, weights_of, without_person
@@ -30,7 +30,7 @@ class Network:
         if not (capacity > 0 and lifetime > 0):
             raise FovealError("A network's capacity and lifetime must be more than 0.")
         self._capacity = capacity
-        self._model = Model(rules, shifts_of(weights), lifetime)
+        self._model = GroundModel(rules, shifts_of(weights), lifetime)
         self._weights = weights or weights_of({})
         self._ages: list[tuple[float, str]] = []  # a heap; entries that are out of date are skipped
 
@@ -130,7 +130,7 @@ class Network:
 
     def set_rules(self, rules: Rules) -> None:
         """Rules whose text is unchanged keep their learned weights."""
-        self._model = Model.of(self.snapshot(), rules)
+        self._model = GroundModel.of(self.snapshot(), rules)
 
     def snapshot(self) -> Snapshot:
         model = self._model

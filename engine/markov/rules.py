@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..errors import FovealError
-from .cases import Case, cases_of
+from .cases import RuleCase, cases_of
 from .syntax import Fact, Formula, RuleError, Statement, Term, facts_of, statements
 from .values import UNKNOWN
 
@@ -32,7 +32,7 @@ class Rule:
     hard: bool
     plus: tuple[str, ...]
     priors: tuple[Prior, ...]  # the rule's own comes first; the last that fits wins
-    cases: tuple[Case, ...]
+    cases: tuple[RuleCase, ...]
     reads: frozenset[str]
 
     @property

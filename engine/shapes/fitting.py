@@ -18,7 +18,7 @@ from cython.cimports.foveal.engine.shapes.forms import (
     signed_distance,
     thickness,
 )
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek_at
 from cython.cimports.foveal.engine.shapes.necks import pinch_off
 from cython.cimports.foveal.engine.shapes.polygons import (
     close_polygon,
@@ -49,7 +49,7 @@ from cython.cimports.foveal.engine.shapes.segments import fit, join, settle, spl
 from cython.cimports.libc.math import sqrt
 
 
-def fit_shapes(frame: Frame, contour: Contour, spare: Contour, forms: Forms) -> int:
+def fit_shapes(frame: FrameView, contour: Contour, spare: Contour, forms: Forms) -> int:
     """Adds the shapes that the contour outlines. Gives how many of its sides need no more traces: 0, 1 or 2.
 
     `spare` is room for two more contours.
@@ -71,7 +71,7 @@ def fit_shapes(frame: Frame, contour: Contour, spare: Contour, forms: Forms) -> 
     return settled
 
 
-def _fit_shrunk(frame: Frame, contour: Contour, height: float, spare: Contour, forms: Forms) -> int:
+def _fit_shrunk(frame: FrameView, contour: Contour, height: float, spare: Contour, forms: Forms) -> int:
     """Explains a contour in a view where its steps are a pixel high, or a coarser one: blur lowers them."""
     segments = cython.declare(Segments)
     small, scale, before = cython.address(spare[1]), frame.scale, forms.count
@@ -90,7 +90,7 @@ def _fit_shrunk(frame: Frame, contour: Contour, height: float, spare: Contour, f
     return settled
 
 
-def _fit_parts(frame: Frame, contour: Contour, segments: Segments, spare: Contour, forms: Forms) -> int:
+def _fit_parts(frame: FrameView, contour: Contour, segments: Segments, spare: Contour, forms: Forms) -> int:
     """Parts the shapes that touch, at a seam or at necks, and explains each."""
     seam = cython.declare(Seam)
     if (
@@ -109,7 +109,7 @@ def _fit_parts(frame: Frame, contour: Contour, segments: Segments, spare: Contou
     return 0
 
 
-def _fit_halves(frame: Frame, contour: Contour, seam: Seam, half: Contour, forms: Forms) -> bool:
+def _fit_halves(frame: FrameView, contour: Contour, seam: Seam, half: Contour, forms: Forms) -> bool:
     """Adds a shape on each side of the seam, or neither: one alone may be a shape that is partly covered."""
     segments = cython.declare(Segments)
     before = forms.count
@@ -151,7 +151,7 @@ def _is_promising(contour: Contour, segments: Segments) -> bool:
     return 4 * area > thinnest * (length + gap) and gap < 0.26 * length and ragged < allowed * length
 
 
-def _fit_one(frame: Frame, contour: Contour, segments: Segments, forms: Forms) -> int:
+def _fit_one(frame: FrameView, contour: Contour, segments: Segments, forms: Forms) -> int:
     polygon = cython.declare(Form)
     ellipse = cython.declare(Form)
     if not _is_promising(contour, segments):
@@ -191,7 +191,7 @@ def _drop_arc(segments: Segments, ellipse: Form) -> bool:
     return kept >= 3 and length > 40
 
 
-def _best_polygon(frame: Frame, contour: Contour, segments: Segments, form: Form) -> None:
+def _best_polygon(frame: FrameView, contour: Contour, segments: Segments, form: Form) -> None:
     """A polygon with exact sides or, failing that, with rough ones. Its support is 0 if there is none."""
     rough = cython.declare(Form)
     sides = cython.declare(Segments)
@@ -228,7 +228,7 @@ def _is_better(rough: Form, exact: Form) -> bool:
     return rough.count <= 6 and (not exact.support or rough.count < exact.count - 1 or exact.error > 0.33)
 
 
-def _polygon(frame: Frame, contour: Contour, segments: Segments, slack: float, form: Form) -> bool:
+def _polygon(frame: FrameView, contour: Contour, segments: Segments, slack: float, form: Form) -> bool:
     for index in range(segments.count):
         fit(contour, cython.address(segments.at[index]), 16)
     join(contour, segments, slack)
@@ -266,7 +266,7 @@ def _is_crisp(contour: Contour, form: Form) -> bool:
     return form.kink > (5 if contour.jagged else 2.5) and form.error < 0.33 and form.support > 0.8
 
 
-def _confirm(frame: Frame, contour: Contour, form: Form, forms: Forms) -> int:
+def _confirm(frame: FrameView, contour: Contour, form: Form, forms: Forms) -> int:
     """Adds the form if probes bear it out. Gives what `fit_shapes` does."""
     form.tone, form.facing = contour.tone, contour.facing
     form.width, form.contrast = contour.width, contour.contrast
@@ -287,13 +287,13 @@ def _confirm(frame: Frame, contour: Contour, form: Form, forms: Forms) -> int:
     return settled
 
 
-def _settled_sides(frame: Frame, contour: Contour, form: Form) -> int:
+def _settled_sides(frame: FrameView, contour: Contour, form: Form) -> int:
     if not contour.closed or form.support < 0.9 or (form.facing < 0 and form.plain_in < 0.97):
         return 0
     return 2 if form.facing < 0 or _is_surrounded(frame, form) else 1
 
 
-def _touches_frame(frame: Frame, contour: Contour) -> bool:
+def _touches_frame(frame: FrameView, contour: Contour) -> bool:
     """A rounded shape near the edge is whole, even if its sides would meet beyond it."""
     for index in range(contour.count):  # noqa: SIM110
         if is_on_frame(frame, contour.points[index]):
@@ -301,7 +301,7 @@ def _touches_frame(frame: Frame, contour: Contour) -> bool:
     return False
 
 
-def _is_surrounded(frame: Frame, form: Form) -> bool:
+def _is_surrounded(frame: FrameView, form: Form) -> bool:
     """Whether the colour beside it goes round its corners too. On a chessboard it does not."""
     odd = 0
     for index in range(form.count):

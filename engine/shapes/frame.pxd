@@ -6,7 +6,7 @@ from foveal.engine.shapes.records cimport (
     OUTSIDE, Colour, Plane, Point, apart, colour_of, nearest, require
 )
 
-cdef class Frame:
+cdef class FrameView:
     cdef object picture  # keeps the planes alive
     cdef Plane planes[3]  # blue, green and red, or Y, U and V
     cdef Py_ssize_t channel  # bytes from blue to green
@@ -26,20 +26,20 @@ cdef extern from *:
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
 cdef Plane _plane(object array)
-cdef Colour read_slowly(Frame frame, int x, int y) noexcept nogil
+cdef Colour read_slowly(FrameView frame, int x, int y) noexcept nogil
 
 cdef inline unsigned char* byte_at(Plane* plane, int x, int y) noexcept nogil:
     require(0 <= x < plane.width and 0 <= y < plane.height)
     return plane.origin + y * plane.down + x * plane.across
 
-cdef inline Colour packed_pixel(Frame frame, int x, int y) noexcept nogil:
+cdef inline Colour packed_pixel(FrameView frame, int x, int y) noexcept nogil:
     cdef unsigned char* first = byte_at(&frame.planes[0], x, y)
     cdef int blue = first[0], red = first[2 * frame.channel]
     cdef int luma = (blue + 2 * first[frame.channel] + red) >> 2
     frame.reads += 1
     return colour_of(luma, blue - luma, red - luma)
 
-cdef inline Colour planar_pixel(Frame frame, int x, int y) noexcept nogil:
+cdef inline Colour planar_pixel(FrameView frame, int x, int y) noexcept nogil:
     frame.reads += 1
     return colour_of(
         (byte_at(&frame.planes[0], x, y)[0] - frame.luma_floor) * frame.luma_gain >> 8,
@@ -47,50 +47,50 @@ cdef inline Colour planar_pixel(Frame frame, int x, int y) noexcept nogil:
         (byte_at(&frame.planes[2], x >> 1, y >> 1)[0] - 128) * frame.red_gain >> 8,
     )
 
-cdef inline Colour other_pixel(Frame frame, int x, int y) noexcept nogil:
+cdef inline Colour other_pixel(FrameView frame, int x, int y) noexcept nogil:
     return planar_pixel(frame, x, y) if cython.likely(frame.direct) else read_slowly(frame, x, y)
 
 # The colour at a place that the caller knows to be in the frame.
-cdef inline Colour read(Frame frame, int x, int y) noexcept nogil:
+cdef inline Colour read(FrameView frame, int x, int y) noexcept nogil:
     return packed_pixel(frame, x, y) if cython.likely(frame.packed_width) else other_pixel(frame, x, y)
 
-cdef inline bint holds(Frame frame, int x, int y) noexcept nogil:
+cdef inline bint holds(FrameView frame, int x, int y) noexcept nogil:
     return <unsigned int>x < <unsigned int>frame.width and <unsigned int>y < <unsigned int>frame.height
 
-cdef inline bint holds_packed(Frame frame, int x, int y) noexcept nogil:
+cdef inline bint holds_packed(FrameView frame, int x, int y) noexcept nogil:
     return <unsigned int>x < <unsigned int>frame.packed_width and <unsigned int>y < <unsigned int>frame.height
 
 # The squared contrast with `tone`. Beyond the frame it is greater than any colour's.
-cdef inline int look(Frame frame, Colour tone, int x, int y) noexcept nogil:
+cdef inline int look(FrameView frame, Colour tone, int x, int y) noexcept nogil:
     if cython.likely(holds_packed(frame, x, y)):
         return apart(packed_pixel(frame, x, y), tone)
     return apart(other_pixel(frame, x, y), tone) if holds(frame, x, y) else OUTSIDE
 
 # The colour at any place: outside the frame, that of the nearest pixel.
-cdef inline Colour peek(Frame frame, int x, int y) noexcept nogil:
+cdef inline Colour peek(FrameView frame, int x, int y) noexcept nogil:
     if cython.likely(holds_packed(frame, x, y)):
         return packed_pixel(frame, x, y)
     if cython.likely(frame.direct and holds(frame, x, y)):
         return planar_pixel(frame, x, y)
     return read_slowly(frame, x, y)
 
-cdef inline Colour peek_at(Frame frame, Point place) noexcept nogil:
+cdef inline Colour peek_at(FrameView frame, Point place) noexcept nogil:
     return peek(frame, nearest(place.x), nearest(place.y))
 
 # A hint that a pixel will be read soon, so that the waits for memory overlap. It may be outside the frame.
-cdef inline void prefetch_pixel(Frame frame, int x, int y) noexcept nogil:
+cdef inline void prefetch_pixel(FrameView frame, int x, int y) noexcept nogil:
     frame.expected = <size_t>frame.planes[0].origin + y * frame.planes[0].down + x * frame.planes[0].across
     prefetch(<void*>frame.expected)
 
 # The same for the rows about a pixel.
-cdef inline void prefetch_rows(Frame frame, int x, int y, int reach) noexcept nogil:
+cdef inline void prefetch_rows(FrameView frame, int x, int y, int reach) noexcept nogil:
     cdef int row
     for row in range(2 * reach + 1):
         prefetch_pixel(frame, x, y - reach + row)
 
 # Goes along a row of the lattice, and gives the last place before `end` or before the squared contrast
 # of a step is about `least`. This is most of the work on a plain ground, so it compares bytes as they are.
-cdef inline int skip_plain(Frame frame, int x, int y, int shift, int end, int least) noexcept nogil:
+cdef inline int skip_plain(FrameView frame, int x, int y, int shift, int end, int least) noexcept nogil:
     if frame.scale > 1:
         return x
     cdef int half = frame.planar, weight = 4 if frame.planar else 1, start = x, spacing = 1 << shift, a, b, c

@@ -16,7 +16,7 @@ BYTE = np.dtype(np.uint8)
 GAINS: dict[tuple[bool, bool], list[int]] = {}
 
 
-class Frame:
+class FrameView:
     """If `seen` is given, each pixel that is read is set to 1 in it."""
 
     def __init__(self, picture: Picture, seen: Pixels | None = None) -> None:
@@ -86,7 +86,7 @@ def _check_planes(picture: Yuv) -> None:
             raise FovealError("The U and V planes of a picture must be half the size of its Y plane.")
 
 
-def read_slowly(frame: Frame, x: int, y: int) -> Colour:
+def read_slowly(frame: FrameView, x: int, y: int) -> Colour:
     """A read that is recorded, that averages a block of pixels, or that is moved into the frame."""
     x, y = min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1)
     luma = blue = red = 0

@@ -1,8 +1,8 @@
-from foveal.engine.shapes.frame cimport Frame
+from foveal.engine.shapes.frame cimport FrameView
 from foveal.engine.shapes.records cimport Colour, Pixel, change, require
 
 cdef class Lattice:
-    cdef Frame frame
+    cdef FrameView frame
     cdef int shift
     cdef double noise, least
     cdef int columns
@@ -26,4 +26,4 @@ cdef inline bint differs(Lattice lattice, Colour a, Colour b, double busy) noexc
 
 cdef int rows(Lattice lattice) noexcept nogil
 cdef Pixel row_start(Lattice lattice, int row) noexcept nogil
-cdef double estimate_noise(Frame frame) noexcept nogil
+cdef double estimate_noise(FrameView frame) noexcept nogil

@@ -3,7 +3,7 @@
 """The lattice of points that is sampled first, and what counts as a difference between them."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek, prefetch_pixel
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek, prefetch_pixel
 from cython.cimports.foveal.engine.shapes.records import Pixel, contrast, whole
 from cython.cimports.libc.stdlib import calloc, free
 
@@ -15,8 +15,8 @@ class Lattice:
     256 less the smallest radius with which a trace has passed there.
     """
 
-    @cython.locals(frame=Frame)
-    def __init__(self, frame: Frame, known_noise: float | None = None) -> None:
+    @cython.locals(frame=FrameView)
+    def __init__(self, frame: FrameView, known_noise: float | None = None) -> None:
         self.frame = frame
         self.shift = 2 if frame.width * frame.height <= 320 * 320 else 3  # the spacing is 4 or 8 pixels
         self.noise = estimate_noise(frame) if known_noise is None else known_noise
@@ -40,7 +40,7 @@ def row_start(lattice: Lattice, row: int) -> Pixel:
     return Pixel(3 * row & spacing - 1, row * spacing + spacing // 2)
 
 
-def estimate_noise(frame: Frame) -> float:
+def estimate_noise(frame: FrameView) -> float:
     """The contrast that is usual between neighbouring pixels all over the picture."""
     counts = cython.declare(cython.int[64])
     places = cython.declare(Pixel[64])

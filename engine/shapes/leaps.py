@@ -3,7 +3,7 @@
 """Conjectures that a straight edge goes on, and tests that with a few pixels along it."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, holds, look, prefetch_pixel, read
+from cython.cimports.foveal.engine.shapes.frame import FrameView, holds, look, prefetch_pixel, read
 from cython.cimports.foveal.engine.shapes.lattice import Lattice
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_POINTS,
@@ -74,7 +74,7 @@ def _plan(run: float, longest: float, along: Point, depth: float) -> Hop:
     return Hop(along, length, whole(length / (2.6 + run * 0.035)) + 1, depth)
 
 
-def _prefetch_hop(frame: Frame, start: Point, hop: Hop, hand: int) -> None:
+def _prefetch_hop(frame: FrameView, start: Point, hop: Hop, hand: int) -> None:
     """Asks for the pixels of a hop while the one before it is made. Each row is a wait for memory."""
     if abs(hop.along.y) > abs(hop.along.x):
         start.y = nearest(start.y)  # as the landing will
@@ -88,7 +88,7 @@ def _prefetch_hop(frame: Frame, start: Point, hop: Hop, hand: int) -> None:
     prefetch_pixel(frame, whole(place.x), whole(place.y))
 
 
-def _hop(frame: Frame, tracer: Tracer, hop: Hop, width: float) -> bool:
+def _hop(frame: FrameView, tracer: Tracer, hop: Hop, width: float) -> bool:
     """Lands on the edge at the end of a hop, if it is there and the checks on the way meet no gap or spur.
 
     The region's colour may drift on the way, as it does into a shadow.
@@ -127,7 +127,7 @@ def _hop(frame: Frame, tracer: Tracer, hop: Hop, width: float) -> bool:
     return True
 
 
-def _land(frame: Frame, tone: Colour, radius: float, place: Point, normal: Point) -> Crack:
+def _land(frame: FrameView, tone: Colour, radius: float, place: Point, normal: Point) -> Crack:
     """The crack at `place`, or the next one in or out if the border is not there."""
     level = one_if(abs(normal.x) > abs(normal.y))
     out_x, out_y = level * (1 if normal.x > 0 else -1), (1 - level) * (1 if normal.y > 0 else -1)

@@ -12,7 +12,7 @@ from cython.cimports.foveal.engine.shapes.forms import (
     stations_of,
     thickness,
 )
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek_at
 from cython.cimports.foveal.engine.shapes.occlusion import restore_corners
 from cython.cimports.foveal.engine.shapes.probes import typical
 from cython.cimports.foveal.engine.shapes.records import (
@@ -30,7 +30,7 @@ from cython.cimports.foveal.engine.shapes.rims import find_rim
 from cython.cimports.libc.math import sqrt
 
 
-def tidy(frame: Frame, forms: Forms) -> None:
+def tidy(frame: FrameView, forms: Forms) -> None:
     """Relates the fresh forms to the others, and drops those that are only an aspect of another."""
     rim = cython.declare(Form)
     for index in range(forms.count):
@@ -66,7 +66,7 @@ def _compact(forms: Forms) -> None:
             put(forms, forms.count, cython.address(forms.at[index]))
 
 
-def _pair_up(frame: Frame, forms: Forms, form: Form) -> None:
+def _pair_up(frame: FrameView, forms: Forms, form: Form) -> None:
     index = next_near(forms, form, 0)
     while index < forms.count and form.support:
         other = cython.address(forms.at[index])
@@ -78,7 +78,7 @@ def _pair_up(frame: Frame, forms: Forms, form: Form) -> None:
         index = next_near(forms, form, index + 1)
 
 
-def _colour_within(frame: Frame, form: Form, depth: float) -> Colour:
+def _colour_within(frame: FrameView, form: Form, depth: float) -> Colour:
     colours = cython.declare(Colour[6])
     for number in range(6):
         place = station(form, number, 6)
@@ -86,7 +86,7 @@ def _colour_within(frame: Frame, form: Form, depth: float) -> Colour:
     return typical(colours, 6)
 
 
-def _look_within(frame: Frame, form: Form) -> None:
+def _look_within(frame: FrameView, form: Form) -> None:
     """What lies just inside the outline may be only a thin line round the shape."""
     depth = 2.5 + form.width
     if thickness(form) > 5 * depth:
@@ -97,7 +97,7 @@ def _look_within(frame: Frame, form: Form) -> None:
         form.colour = form.inside if form.stroke else fill
 
 
-def _is_plain(frame: Frame, form: Form, depth: float, colour: Colour) -> bool:
+def _is_plain(frame: FrameView, form: Form, depth: float, colour: Colour) -> bool:
     """Whether a form has one colour for some way in from `depth`."""
     stations, odd = stations_of(form), 0
     for number in range(stations):
@@ -110,7 +110,7 @@ def _is_plain(frame: Frame, form: Form, depth: float, colour: Colour) -> bool:
     return 6 * odd <= stations
 
 
-def _pair(frame: Frame, forms: Forms, outer: Form, inner: Form) -> None:
+def _pair(frame: FrameView, forms: Forms, outer: Form, inner: Form) -> None:
     """The two edges of a drawn line, or of a thin border, are one shape."""
     inset = inset_of(outer, inner)
     if inset < 0:

@@ -1,12 +1,12 @@
-from foveal.engine.shapes.frame cimport Frame
+from foveal.engine.shapes.frame cimport FrameView
 from foveal.engine.shapes.records cimport Colour, Form, Line, Segment, Segments, Point, Contour
 
 cdef Point intersection(Line a, Line b) noexcept nogil
-cdef void mark_frame(Frame frame, Contour* contour, Segments* segments) noexcept nogil
-cdef bint is_on_frame(Frame frame, Point place) noexcept nogil
+cdef void mark_frame(FrameView frame, Contour* contour, Segments* segments) noexcept nogil
+cdef bint is_on_frame(FrameView frame, Point place) noexcept nogil
 cdef void drop_weak(Contour* contour, Segments* segments, double shortest) noexcept nogil
 cdef bint _is_weak(Contour* contour, Segments* segments, int index, double shortest) noexcept nogil
-cdef void drop_occluding(Frame frame, Contour* contour, Segments* segments) noexcept nogil
+cdef void drop_occluding(FrameView frame, Contour* contour, Segments* segments) noexcept nogil
 cdef bint _alike(Colour ground, Colour colour, Colour tone) noexcept nogil
 cdef bint _is_lost_tip(Segments* segments, int first, int run) noexcept nogil
 cdef bint _is_dented(Segments* segments, int first, int corners) noexcept nogil

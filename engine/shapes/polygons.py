@@ -4,7 +4,7 @@
 
 import cython
 from cython.cimports.foveal.engine.shapes.forms import is_simple, measure, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek_at
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_SIDES,
     Colour,
@@ -38,7 +38,7 @@ def intersection(a: Line, b: Line) -> Point:
     )
 
 
-def mark_frame(frame: Frame, contour: Contour, segments: Segments) -> None:
+def mark_frame(frame: FrameView, contour: Contour, segments: Segments) -> None:
     """Flags the segments that run along the edge of the frame."""
     for index in range(segments.count):
         segment = cython.address(segments.at[index])
@@ -50,7 +50,7 @@ def mark_frame(frame: Frame, contour: Contour, segments: Segments) -> None:
         )
 
 
-def is_on_frame(frame: Frame, place: Point) -> bool:
+def is_on_frame(frame: FrameView, place: Point) -> bool:
     return min(place.x, place.y) < -0.4 or place.x > frame.width - 0.6 or place.y > frame.height - 0.6
 
 
@@ -90,7 +90,7 @@ def _is_weak(contour: Contour, segments: Segments, index: int, shortest: float) 
     return abs(curve) > least and curve * (into + out) > 0
 
 
-def drop_occluding(frame: Frame, contour: Contour, segments: Segments) -> None:
+def drop_occluding(frame: FrameView, contour: Contour, segments: Segments) -> None:
     """Drops the segments that are an occluder's edge: its colour lies outside them, not the ground's."""
     colours = cython.declare(Colour[96])
     foreign = cython.declare(cython.bint[96])

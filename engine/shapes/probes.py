@@ -5,7 +5,7 @@
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import fit_oval
 from cython.cimports.foveal.engine.shapes.forms import corner, measure, on_oval, oval_normal, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek, prefetch_rows
+from cython.cimports.foveal.engine.shapes.frame import FrameView, holds, peek, prefetch_rows
 from cython.cimports.foveal.engine.shapes.polygons import intersection
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_REACH,
@@ -38,7 +38,7 @@ from cython.cimports.foveal.engine.shapes.records import (
 from cython.cimports.libc.math import M_PI, cos, fabs, sin, sqrt
 
 
-def probe(frame: Frame, form: Form, place: Point, normal: Point, reach: int) -> Crossing:
+def probe(frame: FrameView, form: Form, place: Point, normal: Point, reach: int) -> Crossing:
     """Reads a row or a column across `place`, and finds the edge that best suits the form."""
     colours = cython.declare(Colour[50])
     crossing = Crossing(False, 0, 0, 0, form.tone, form.tone)
@@ -119,7 +119,7 @@ def typical(colours: Colours, count: int) -> Colour:
     return colours[best]
 
 
-def _refit_side(frame: Frame, form: Form, index: int, search: float, tally: Tally) -> Line:
+def _refit_side(frame: FrameView, form: Form, index: int, search: float, tally: Tally) -> Line:
     """Moves a side onto the edge that its probes agree on. Only a search may turn it."""
     offsets = cython.declare(cython.double[16])
     places = cython.declare(cython.double[16])
@@ -192,7 +192,7 @@ def _consensus(places: Numbers, offsets: Numbers, count: int, allowed: float, an
     return best
 
 
-def _refit_polygon(frame: Frame, form: Form, search: float, tally: Tally) -> None:
+def _refit_polygon(frame: FrameView, form: Form, search: float, tally: Tally) -> None:
     lines = cython.declare(Line[32])
     for index in range(form.count):
         lines[index] = _refit_side(frame, form, index, search, tally)
@@ -205,7 +205,7 @@ def _refit_polygon(frame: Frame, form: Form, search: float, tally: Tally) -> Non
             tally.lost += 1
 
 
-def _refit_ellipse(frame: Frame, form: Form, search: float, tally: Tally) -> None:
+def _refit_ellipse(frame: FrameView, form: Form, search: float, tally: Tally) -> None:
     """A search fits the probes afresh. Otherwise the ellipse only shifts and grows to suit them."""
     points = cython.declare(Point[32])
     probes = min(whole(8 + form.perimeter / 12), 32)
@@ -238,7 +238,7 @@ def _refit_ellipse(frame: Frame, form: Form, search: float, tally: Tally) -> Non
         form.oval.minor = max(form.oval.minor + growth / tally.hits, 1.0)
 
 
-def refit(frame: Frame, form: Form, search: float) -> bool:
+def refit(frame: FrameView, form: Form, search: float) -> bool:
     """Moves the outline onto edges up to `search` pixels away, and sets its support and colours.
 
     False if a side, or the whole ellipse, was not found.

@@ -4,7 +4,7 @@
 
 import cython
 from cython.cimports.foveal.engine.shapes.forms import corner, grow, station, stations_of, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek_at
 from cython.cimports.foveal.engine.shapes.probes import refit
 from cython.cimports.foveal.engine.shapes.records import (
     Form,
@@ -18,7 +18,7 @@ from cython.cimports.foveal.engine.shapes.records import (
 )
 
 
-def find_rim(frame: Frame, inner: Form, rim: Form) -> bool:
+def find_rim(frame: FrameView, inner: Form, rim: Form) -> bool:
     """Sets `rim` to the outer edge of a band of one colour that runs all round `inner`."""
     if inner.cut or inner.count > 8 or inner.plain_out < 0.55:
         return False
@@ -36,7 +36,7 @@ def find_rim(frame: Frame, inner: Form, rim: Form) -> bool:
     return found and rim.support > 0.6 and rim.area > inner.area
 
 
-def _band_width(frame: Frame, inner: Form, limit: float) -> float:
+def _band_width(frame: FrameView, inner: Form, limit: float) -> float:
     """The depth at which most rays from the outline leave the band's colour, or 0 if they disagree."""
     depths = cython.declare(cython.double[16])
     stations = stations_of(inner)
@@ -60,7 +60,7 @@ def _band_width(frame: Frame, inner: Form, limit: float) -> float:
     return best if most >= 0.58 * stations else 0
 
 
-def _ray(frame: Frame, inner: Form, start: Line, farthest: float, limit: float) -> float:
+def _ray(frame: FrameView, inner: Form, start: Line, farthest: float, limit: float) -> float:
     """How far out the band ends, or 0."""
     depth, stride, entered = 0.5, 1.0, 0
     while depth < farthest:
@@ -76,7 +76,7 @@ def _ray(frame: Frame, inner: Form, start: Line, farthest: float, limit: float) 
     return 0
 
 
-def _ends_at_corners(frame: Frame, inner: Form, width: float, limit: float) -> bool:
+def _ends_at_corners(frame: FrameView, inner: Form, width: float, limit: float) -> bool:
     """False for the gaps of a grid or a mosaic, which run on past each corner."""
     running = 0
     for index in range(inner.count):

@@ -7,7 +7,7 @@ smears them together, and the blurred edge of one may pass through the colour of
 """
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at, prefetch_pixel
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek_at, prefetch_pixel
 from cython.cimports.foveal.engine.shapes.probes import typical
 from cython.cimports.foveal.engine.shapes.records import (
     MAX_POINTS,
@@ -40,7 +40,7 @@ ALIKE = cython.declare(cython.int, 22)  # the contrast within one flat colour
 UNLIKE = cython.declare(cython.int, 40)  # and between two
 
 
-def find_seam(frame: Frame, contour: Contour, segments: Segments, seam: Seam) -> bool:
+def find_seam(frame: FrameView, contour: Contour, segments: Segments, seam: Seam) -> bool:
     """Looks for a straight edge between two flat colours, right across a closed contour."""
     samples = cython.declare(Sample[16])
     ends = cython.declare(Sample[4])
@@ -67,7 +67,7 @@ def find_seam(frame: Frame, contour: Contour, segments: Segments, seam: Seam) ->
     return False
 
 
-def _ground(frame: Frame, samples: Sample, count: int, tone: Colour) -> Colour:
+def _ground(frame: FrameView, samples: Sample, count: int, tone: Colour) -> Colour:
     """The usual colour outside the samples of one tone, of which there is at least one."""
     colours = cython.declare(Colour[16])
     kept = 0
@@ -96,7 +96,7 @@ def _place(contour: Contour, segments: Segments, samples: Sample) -> float:
     return length * one_if(count == SAMPLES)
 
 
-def _is_plain(frame: Frame, samples: Sample) -> bool:
+def _is_plain(frame: FrameView, samples: Sample) -> bool:
     """Most outlines hold one colour, and every third sample is enough to show it."""
     for index in range(SAMPLES // 3 + 1):
         prefetch_pixel(frame, nearest(samples[3 * index].inside.x), nearest(samples[3 * index].inside.y))
@@ -107,7 +107,7 @@ def _is_plain(frame: Frame, samples: Sample) -> bool:
     return True
 
 
-def _read(frame: Frame, samples: Sample) -> int:
+def _read(frame: FrameView, samples: Sample) -> int:
     """Keeps and counts the samples that are like a neighbour. The others fell on an edge, or beyond a tip."""
     pairs = kept = 0
     for index in range(SAMPLES):
@@ -125,7 +125,7 @@ def _alike(a: Colour, b: Colour) -> bool:
     return apart(a, b) < ALIKE * ALIKE
 
 
-def _is_seam(frame: Frame, ends: Sample, depth: float, seam: Seam) -> bool:
+def _is_seam(frame: FrameView, ends: Sample, depth: float, seam: Seam) -> bool:
     """`ends` are the first and last samples of one colour, and then the sample beyond each."""
     places = cython.declare(Point[3])
     seam.tones[0], seam.tones[1] = ends[0].colour, ends[2].colour
@@ -150,7 +150,7 @@ def _is_seam(frame: Frame, ends: Sample, depth: float, seam: Seam) -> bool:
     return True
 
 
-def _crossing(frame: Frame, seam: Seam, start: Point, end: Point) -> Point:
+def _crossing(frame: FrameView, seam: Seam, start: Point, end: Point) -> Point:
     """Bisects to where the first colour gives way to the second."""
     while distance(start, end) > 0.3:
         middle = between(start, end, 0.5)

@@ -1,9 +1,9 @@
-from foveal.engine.shapes.frame cimport Frame
+from foveal.engine.shapes.frame cimport FrameView
 from foveal.engine.shapes.records cimport Forms, Seed, Edgel, Contour
 from foveal.engine.shapes.lattice cimport Lattice
 
 cdef class Search:
-    cdef Frame frame
+    cdef FrameView frame
     cdef Lattice lattice
     cdef Contour* contour
     cdef Contour* spare  # two: for a part of the contour, and for a shrunken copy

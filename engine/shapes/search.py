@@ -6,7 +6,13 @@ import cython
 from cython.cimports.foveal.engine.shapes.deduplicate import put
 from cython.cimports.foveal.engine.shapes.fitting import fit_shapes
 from cython.cimports.foveal.engine.shapes.forms import enlarge
-from cython.cimports.foveal.engine.shapes.frame import Frame, prefetch_pixel, prefetch_rows, read, skip_plain
+from cython.cimports.foveal.engine.shapes.frame import (
+    FrameView,
+    prefetch_pixel,
+    prefetch_rows,
+    read,
+    skip_plain,
+)
 from cython.cimports.foveal.engine.shapes.lattice import Lattice, differs, is_lattice_row, row_start, rows
 from cython.cimports.foveal.engine.shapes.nesting import tidy
 from cython.cimports.foveal.engine.shapes.records import (
@@ -38,7 +44,7 @@ class Search:
     """One picture, and the forms found in it so far."""
 
     def __init__(self, picture: Picture, seen: Pixels | None = None, noise: float | None = None) -> None:
-        self.frame = Frame(picture, seen)
+        self.frame = FrameView(picture, seen)
         self.lattice = Lattice(self.frame, noise)
         # The allocator keeps one block for the next search, but would give three back to the system.
         room = malloc(3 * cython.sizeof(Contour) + cython.sizeof(Forms))

@@ -3,7 +3,7 @@
 """Conjecture and validate: from two lattice points that differ to a short straight edge between them."""
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, holds, peek, peek_at, read
+from cython.cimports.foveal.engine.shapes.frame import FrameView, holds, peek, peek_at, read
 from cython.cimports.foveal.engine.shapes.lattice import Lattice, differs
 from cython.cimports.foveal.engine.shapes.records import (
     Colour,
@@ -26,7 +26,7 @@ from cython.cimports.foveal.engine.shapes.visited import is_new
 WIDEST_BLOCK = cython.declare(cython.int, 8)  # pixels
 
 
-def sharpest(frame: Frame, y: int, left: int, right: int, a: Colour, b: Colour) -> Edgel:
+def sharpest(frame: FrameView, y: int, left: int, right: int, a: Colour, b: Colour) -> Edgel:
     """Bisects towards the greater change."""
     while right - left > 1:
         middle = (left + right) >> 1
@@ -78,7 +78,7 @@ def conjecture(lattice: Lattice, edge: Edgel, y: int, left: Seed, right: Seed) -
     )
 
 
-def _climb(frame: Frame, seed: Seed, other: Colour) -> None:
+def _climb(frame: FrameView, seed: Seed, other: Colour) -> None:
     """Moves a seed along its row for as long as its colour still departs from `other`."""
     stride = 1
     seed.narrow = False
@@ -94,7 +94,7 @@ def _climb(frame: Frame, seed: Seed, other: Colour) -> None:
         stride *= 2 if count else 1
 
 
-def _pass_blocks(frame: Frame, seed: Seed, other: Colour) -> int:
+def _pass_blocks(frame: FrameView, seed: Seed, other: Colour) -> int:
     """Moves a seed past the flat blocks of an edge whose pixels were enlarged. Gives their width, or 0."""
     if apart(peek(frame, seed.x - seed.outward, seed.y), seed.tone):
         return 0
@@ -119,7 +119,7 @@ def _is_fine(left: Seed, right: Seed) -> bool:
     return (left.narrow or right.narrow) and left.contrast > 110
 
 
-def _validate(frame: Frame, edge: Edgel, left: Seed, right: Seed) -> int:
+def _validate(frame: FrameView, edge: Edgel, left: Seed, right: Seed) -> int:
     """The sides on which the edge is borne out nearby. The more it stands out, the less is asked of it."""
     normal = _normal(frame, edge, left, right)
     if normal.x < (0.1 if left.alone else 0.4):
@@ -146,7 +146,7 @@ def _validate(frame: Frame, edge: Edgel, left: Seed, right: Seed) -> int:
     return sides & _roomy_sides(frame, line, left, right)
 
 
-def _normal(frame: Frame, edge: Edgel, left: Seed, right: Seed) -> Point:
+def _normal(frame: FrameView, edge: Edgel, left: Seed, right: Seed) -> Point:
     """The direction in which the colour changes from the left seed's to the right one's."""
     x, y, reach, rise = edge.x, left.y, 1 + (right.x - left.x) // 8, change(left.tone, right.tone)
     falling = change(peek(frame, x + 1 - reach, y - reach), peek(frame, x + reach, y + reach))
@@ -156,7 +156,7 @@ def _normal(frame: Frame, edge: Edgel, left: Seed, right: Seed) -> Point:
     return heading(point(0, 0), point(across, (down - up) / (2.0 * reach)))
 
 
-def _holding(frame: Frame, line: Line, way: int, left: Seed, right: Seed) -> int:
+def _holding(frame: FrameView, line: Line, way: int, left: Seed, right: Seed) -> int:
     """The sides that keep their colour, and stay unlike the other, a little way along the edge."""
     line.centre = moved(line.centre, line.along, way * (1.9 + 0.5 * left.width))
     a, b = _beside(frame, line, left), _beside(frame, line, right)
@@ -167,7 +167,7 @@ def _holding(frame: Frame, line: Line, way: int, left: Seed, right: Seed) -> int
     )
 
 
-def _beside(frame: Frame, line: Line, seed: Seed) -> Colour:
+def _beside(frame: FrameView, line: Line, seed: Seed) -> Colour:
     """The colour on a seed's side of a line. A narrow band is easy to overshoot, so it gets a second try."""
     depth = 0.7 + 0.5 * seed.width
     colour = _within(frame, line, seed, depth)
@@ -178,11 +178,11 @@ def _beside(frame: Frame, line: Line, seed: Seed) -> Colour:
     return colour
 
 
-def _within(frame: Frame, line: Line, seed: Seed, depth: float) -> Colour:
+def _within(frame: FrameView, line: Line, seed: Seed, depth: float) -> Colour:
     return peek_at(frame, moved(line.centre, outward(line.along), -seed.outward * depth))
 
 
-def _goes_on(frame: Frame, line: Line, left: Seed, right: Seed) -> bool:
+def _goes_on(frame: FrameView, line: Line, left: Seed, right: Seed) -> bool:
     """Whether the edge is still there half a short side away, in either direction."""
     middle, depth, limit = line.centre, 0.95 + 0.5 * left.width, 0.8 * left.radius * left.radius
     for way in range(-1, 2, 2):
@@ -195,24 +195,24 @@ def _goes_on(frame: Frame, line: Line, left: Seed, right: Seed) -> bool:
     return False
 
 
-def _roomy_sides(frame: Frame, line: Line, left: Seed, right: Seed) -> int:
+def _roomy_sides(frame: FrameView, line: Line, left: Seed, right: Seed) -> int:
     return one_if(_is_roomy(frame, line, left)) + 2 * one_if(_is_roomy(frame, line, right))
 
 
-def _is_roomy(frame: Frame, line: Line, seed: Seed) -> bool:
+def _is_roomy(frame: FrameView, line: Line, seed: Seed) -> bool:
     """Whether a region is deeper than a twig or a crack."""
     colour = _within(frame, line, seed, 2.3 + 0.5 * seed.width)
     return apart(colour, seed.tone) < 3.5 * seed.radius * seed.radius
 
 
-def _is_plateau(frame: Frame, line: Line, seed: Seed) -> bool:
+def _is_plateau(frame: FrameView, line: Line, seed: Seed) -> bool:
     """Whether a seed has its region's colour. Along a level edge, the climb may stop half way."""
     return (
         apart(_within(frame, line, seed, 2.3 + 0.5 * seed.width), seed.tone) < 0.3 * seed.radius * seed.radius
     )
 
 
-def _is_tinged(frame: Frame, seed: Seed) -> bool:
+def _is_tinged(frame: FrameView, seed: Seed) -> bool:
     """Whether a seed's row lies in the smear of a level edge. A later one will have a truer colour."""
     below = peek(frame, seed.x - 2 * seed.outward, seed.y + 3)
     return (

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..picture import Picture
 from ..settings import Areas, ShapeSettings
-from .frame import Frame
+from .frame import FrameView
 from .report import report
 from .search import Search
 from .values import Polygon, Shapes
@@ -30,7 +30,7 @@ def find_polygons(image: Picture) -> list[Polygon]:
 
 def looked_at(picture: Picture) -> NDArray[np.intp]:
     """The x and y of each pixel that `find_shapes` reads, as an (n, 2) array."""
-    frame = Frame(picture)
+    frame = FrameView(picture)
     seen = np.zeros((frame.height, frame.width), np.uint8)
     Search(picture, seen).everywhere()
     return np.argwhere(seen)[:, ::-1]

@@ -8,7 +8,7 @@ ones, so texture is left after a few steps. A lone border between two flat colou
 """
 
 import cython
-from cython.cimports.foveal.engine.shapes.frame import Frame, look, peek, prefetch_pixel, prefetch_rows
+from cython.cimports.foveal.engine.shapes.frame import FrameView, look, peek, prefetch_pixel, prefetch_rows
 from cython.cimports.foveal.engine.shapes.lattice import Lattice, is_lattice_row
 from cython.cimports.foveal.engine.shapes.leaps import leap
 from cython.cimports.foveal.engine.shapes.records import (
@@ -118,7 +118,7 @@ def _has_passed_home(tracer: Tracer, steps: int) -> bool:
     return dot(beyond, beyond) < steps * steps and dot(beyond, tracer.course) > 0 and abs(tracer.turned) > 4
 
 
-def _forgive(frame: Frame, tracer: Tracer, contour: Contour) -> None:
+def _forgive(frame: FrameView, tracer: Tracer, contour: Contour) -> None:
     """Renews the credit on a clean stretch. One in five may be otherwise, as it is at a corner."""
     depth = 2 + whole(0.5 * contour.width)
     if min(tracer.length, contour.count) >= 18 and (
@@ -131,7 +131,7 @@ def _forgive(frame: Frame, tracer: Tracer, contour: Contour) -> None:
         tracer.credit = 1.5
 
 
-def _is_clean(frame: Frame, contour: Contour, depth: int) -> bool:
+def _is_clean(frame: FrameView, contour: Contour, depth: int) -> bool:
     """Whether the last stretch parts two flat colours. Then its many turns are a star's, and not texture."""
     limit, odd = 0.05 * contour.contrast * contour.contrast, 0
     tone, other = contour.tone, contour.other
@@ -148,7 +148,7 @@ def _is_clean(frame: Frame, contour: Contour, depth: int) -> bool:
     return True
 
 
-def _follow_cracks(frame: Frame, tracer: Tracer, contour: Contour, steps: int) -> None:
+def _follow_cracks(frame: FrameView, tracer: Tracer, contour: Contour, steps: int) -> None:
     """Moves on by some pixels' sides. Pixels that touch only at a corner are not joined."""
     at, tone, limit = tracer.at, tracer.tone, whole(tracer.at.radius * tracer.at.radius)
     ahead_x, ahead_y = -tracer.hand * at.out_y, tracer.hand * at.out_x

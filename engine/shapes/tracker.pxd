@@ -4,7 +4,7 @@ from foveal.engine.shapes.changes cimport Changes
 from foveal.engine.shapes.records cimport Colour, Form, Point
 from foveal.engine.shapes.search cimport Search
 
-cdef class Track:
+cdef class ShapeTrack:
     cdef Form form  # as last seen
     cdef Form guess  # where the probes put it in this frame
     cdef double kept  # the share of its support that the guess has
@@ -27,16 +27,16 @@ cdef class ShapeTracker:
     cdef Changes _changes
     cdef readonly frozenset present
     cdef void _follow(self, Search search, double time)
-    @cython.locals(track=Track)
+    @cython.locals(track=ShapeTrack)
     cdef void _match(self, Search search, double time)
-    @cython.locals(track=Track)
+    @cython.locals(track=ShapeTrack)
     cdef object _report(self, Search search, double time)
-    cdef void _show(self, Track track, double time)
-    cdef void _miss(self, Track track, double time)
+    cdef void _show(self, ShapeTrack track, double time)
+    cdef void _miss(self, ShapeTrack track, double time)
 
-cdef void _verify(Track track, int number, Search search, double time)
+cdef void _verify(ShapeTrack track, int number, Search search, double time)
 cdef void _keep(Form* form, int number, Search search)
-cdef void _seek(Track track, Search search, double time)
-cdef void _fall_back(Track track, int number, Search search)
-@cython.locals(track=Track)
+cdef void _seek(ShapeTrack track, Search search, double time)
+cdef void _fall_back(ShapeTrack track, int number, Search search)
+@cython.locals(track=ShapeTrack)
 cdef list _pairings(list tracks, Search search, double time)

@@ -41,7 +41,7 @@ CONFIRMING_FRAMES = 2
 RETRACE_FRAMES = 16  # probes cannot see a new corner, so a moving outline is traced again this often
 
 
-class Track:
+class ShapeTrack:
     """One shape over time. It has a `key` from when it is first reported until it ends."""
 
     def travel(self, time: float) -> Point:
@@ -71,7 +71,7 @@ class ShapeTracker:
 
     def __init__(self, settings: ShapeSettings, areas: Areas, new_id: Callable[[], str]) -> None:
         self._settings, self._areas, self._new_id = settings, areas, new_id
-        self._tracks: list[Track] = []
+        self._tracks: list[ShapeTrack] = []
         self._changes = None
         self.present: frozenset[str] = frozenset()
 
@@ -127,7 +127,7 @@ class ShapeTracker:
             form = cython.address(search.forms.at[index])
             if form.track < 0:
                 form.track = len(self._tracks)
-                self._tracks.append(Track())
+                self._tracks.append(ShapeTrack())
             track = self._tracks[form.track]
             if not (track.unmoved and track.form.area == form.area):
                 track.move(search, form, time)
@@ -153,13 +153,13 @@ class ShapeTracker:
             self.present -= {track.key}
         return shapes
 
-    def _show(self, track: Track, time: float) -> None:
+    def _show(self, track: ShapeTrack, time: float) -> None:
         track.shape.id = track.key = track.key or self._new_id()
         track.shown, track.absences = time, 0
         if track.sightings >= CONFIRMING_FRAMES and track.key not in self.present:
             self.present |= {track.key}
 
-    def _miss(self, track: Track, time: float) -> None:
+    def _miss(self, track: ShapeTrack, time: float) -> None:
         track.absences += 1
         patient = track.key in self.present and time - track.shown <= HIDDEN_SECONDS
         if track.absences >= HIDDEN_FRAMES and not patient:
@@ -167,7 +167,7 @@ class ShapeTracker:
             track.key = ""
 
 
-def _verify(track: Track, number: int, search: Search, time: float) -> None:
+def _verify(track: ShapeTrack, number: int, search: Search, time: float) -> None:
     """Adds the track's form to the search's if the pixels bear it out. Otherwise it is left in doubt."""
     form, guess = cython.address(track.form), cython.address(track.guess)
     track.unmoved = track.in_view and is_unmoved(search.frame, form, track.witnesses)
@@ -187,7 +187,7 @@ def _keep(form: Form, number: int, search: Search) -> None:
     put(search.forms, search.forms.count, form)
 
 
-def _seek(track: Track, search: Search, time: float) -> None:
+def _seek(track: ShapeTrack, search: Search, time: float) -> None:
     """Traces again where a doubted shape should be."""
     if track.doubted and track.in_view:
         expected = track.form
@@ -195,7 +195,7 @@ def _seek(track: Track, search: Search, time: float) -> None:
         search_about(search, cython.address(expected), 4)
 
 
-def _fall_back(track: Track, number: int, search: Search) -> None:
+def _fall_back(track: ShapeTrack, number: int, search: Search) -> None:
     """If no trace found a doubted shape, what the probes made of it will do."""
     if not track.doubted or track.kept < 0.65:
         return
@@ -206,7 +206,7 @@ def _fall_back(track: Track, number: int, search: Search) -> None:
     _keep(cython.address(track.guess), number, search)
 
 
-def _pairings(tracks: list[Track], search: Search, time: float) -> list[tuple[float, int, int]]:
+def _pairings(tracks: list[ShapeTrack], search: Search, time: float) -> list[tuple[float, int, int]]:
     """The match_cost, form and track of each likely pair of a new form and a lost track."""
     pairs = []
     for number, track in enumerate(tracks):

@@ -10,7 +10,7 @@ COLOURS = ("black", "grey", "white", "red", "orange", "yellow", "green", "blue",
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Figure:
+class ShapeBase:
     """What polygons and ellipses share."""
 
     id: str = ""  # unique in a result; on video, kept from frame to frame
@@ -22,7 +22,7 @@ class Figure:
 
 
 @dataclass(slots=True, eq=False)
-class Polygon(Figure):
+class Polygon(ShapeBase):
     """`vertices` is (n, 2), clockwise on the screen. Side i runs from vertex i to the next."""
 
     vertices: NDArray[np.float64]
@@ -31,7 +31,7 @@ class Polygon(Figure):
 
 
 @dataclass(slots=True, eq=False)
-class Ellipse(Figure):
+class Ellipse(ShapeBase):
     """`axes` are semi-axes, the longer first; `angle` is that one's, in degrees from +x towards +y."""
 
     centre: tuple[float, float]

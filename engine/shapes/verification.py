@@ -3,7 +3,7 @@
 """Tests last frame's shapes against this frame."""
 
 from cython.cimports.foveal.engine.shapes.forms import is_simple, shift, station, thickness
-from cython.cimports.foveal.engine.shapes.frame import Frame, peek_at
+from cython.cimports.foveal.engine.shapes.frame import FrameView, peek_at
 from cython.cimports.foveal.engine.shapes.lattice import Lattice
 from cython.cimports.foveal.engine.shapes.probes import refit
 from cython.cimports.foveal.engine.shapes.records import (
@@ -23,12 +23,12 @@ from cython.cimports.foveal.engine.shapes.visited import note_between
 from cython.cimports.libc.math import sqrt
 
 
-def witness(frame: Frame, form: Form, number: int) -> Colour:
+def witness(frame: FrameView, form: Form, number: int) -> Colour:
     """The colour of one of twelve pixels on the outline, which the least movement changes."""
     return peek_at(frame, station(form, number, 12).centre)
 
 
-def is_unmoved(frame: Frame, form: Form, witnesses: Colours) -> bool:
+def is_unmoved(frame: FrameView, form: Form, witnesses: Colours) -> bool:
     limit = max(0.2 * form.contrast, 10.0)
     for number in range(12):
         if apart(witness(frame, form, number), witnesses[number]) > limit * limit:
@@ -36,7 +36,7 @@ def is_unmoved(frame: Frame, form: Form, witnesses: Colours) -> bool:
     return True
 
 
-def relocate(frame: Frame, form: Form, travel: Point, refitted: Form) -> float:
+def relocate(frame: FrameView, form: Form, travel: Point, refitted: Form) -> float:
     """Refits a form about where `travel` takes it. Gives the share of its support that it keeps."""
     refitted[0] = form[0]
     shift(refitted, travel)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foveal.engine.markov import Atom, Network, Rules, Snapshot
-from foveal.engine.markov.model import Model
+from foveal.engine.markov.model import GroundModel
 
 RULES = Rules.parse("""
 3 Label(b, Unknown)
@@ -108,7 +108,7 @@ class NumpySolver:
     """Flooding belief propagation over a network that is already grounded, in float32 and all vectorised."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        model = Model.of(snapshot, Rules.parse(snapshot.rules))
+        model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
         model.solve()
         nodes = list(model.graph.nodes.values())
         numbers = {node: number for number, node in enumerate(nodes)}

@@ -56,14 +56,8 @@ def learn(
     rules = parse_metarules(metarules, program)
     if not any(len(rule.head.args) == target[1] for rule in rules):
         raise FovealError(f"No metarule has a head that fits {show_key(target)}.")
-    task = Task(
-        target,
-        cases,
-        program,
-        dict.fromkeys(program.definitions, 0),
-        rules,
-        lambda value: type(value) is not float,
-    )
+    predicates = dict.fromkeys(program.definitions, 0)
+    task = Task(target, cases, program, predicates, rules, is_object=lambda value: type(value) is not float)
     result = induce(task, clock)
     return Hypothesis(
         "".join(show_clause(clause) + "\n" for clause in result.clauses),

@@ -14,7 +14,7 @@ from ..machine import solve_some
 
 @cython.final
 @cython.cclass
-class Answers:
+class AnswerColumns:
     """Reads a rule whose rows hold so many `constants`, then each slot's arguments, then any measure.
 
     Answer i is to question `owners[i]`. Its constants are number `chosen[i]` of `choices`, it measures

@@ -18,7 +18,7 @@ from ...errors import FovealError
 from ..library import Row
 from ..machine import Run
 from ..terms import CONTROL, Compound, Key, Var, calls, substitute, variables
-from .answers import Answers
+from .answers import AnswerColumns
 from .metarules import Metarule, is_constant
 from .task import Clock, Task
 from .thresholds import Array, distances, least_by_owner, ranked
@@ -69,7 +69,7 @@ class Catalogue:
         samples = ((key, self._sample(key)) for key in task.predicates)
         self._samples = {key: row for key, row in samples if row is not None}
         self._constants: dict[tuple[Key, int], Row] = {}
-        self._found: dict[object, Answers] = {}
+        self._found: dict[object, AnswerColumns] = {}
         self._dense: set[Key] = set()
         self._blocks: dict[Metarule, Block] = {}
         asked = self.questions[task.target[1]]
@@ -119,7 +119,7 @@ class Catalogue:
                     filled = tuple(substitute(goal, constants) for goal in goals)
                     yield Instance(filled, bits, owners[kept], opens[kept], values[kept])
 
-    def _proving(self, rule: Metarule, grow: bool) -> list[tuple[tuple[Compound, ...], float, Answers]]:
+    def _proving(self, rule: Metarule, grow: bool) -> list[tuple[tuple[Compound, ...], float, AnswerColumns]]:
         """For each choice of predicates that proves anything: its goals, length and answers."""
         asked = list(self.questions[len(rule.head.args)])
         kinds = {var: {_kind(args[place]) for _, args in asked} for place, var in enumerate(rule.head.args)}
@@ -142,7 +142,7 @@ class Catalogue:
                     found.append((goals, rule.bits + sum(self.task.predicates[key] for key in keys), answers))
         return found
 
-    def _answers(self, rule: Metarule, goals: tuple[Compound, ...]) -> Answers:
+    def _answers(self, rule: Metarule, goals: tuple[Compound, ...]) -> AnswerColumns:
         """Those found so far, which metarules with the same goals share."""
         constants, slots = _constants(rule), () if rule.is_filter else rule.slots
         outputs = (*constants, *variables(*slots), *(rule.threshold.args[:1] if rule.threshold else ()))
@@ -151,10 +151,10 @@ class Catalogue:
         if key not in self._found:
             ordered = [step for goal in goals for step in (*self._generators(goal), goal)]
             query = self.task.background.query(rule.head.args, ordered, outputs)
-            self._found[key] = Answers(query, len(constants), arities)
+            self._found[key] = AnswerColumns(query, len(constants), arities)
         return self._found[key]
 
-    def _catch_up(self, answers: Answers, asked: list[tuple[Run, Row]], grow: bool, most: int) -> bool:
+    def _catch_up(self, answers: AnswerColumns, asked: list[tuple[Run, Row]], grow: bool, most: int) -> bool:
         """Answers the other questions. If that gives more than `most`, it opens none and returns False."""
         before = {arity: len(known) for arity, known in self.questions.items()}
         while answers.asked < len(asked) and len(answers.owners) <= most:
@@ -168,10 +168,10 @@ class Catalogue:
         return False
 
     def _all_answers(self, key: Key) -> Iterator[Row]:
-        source = self.task.background.predicate(key, (False,) * key[1])
+        predicate = self.task.background.predicate(key, (False,) * key[1])
         for run in self._runs.values():
             self.clock.check()
-            yield from source.answers(Run(run.world), (None,) * key[1])
+            yield from predicate.answers(Run(run.world), (None,) * key[1])
 
     def _sample(self, key: Key) -> Row | None:
         """One answer, to show the types of the arguments. It is all None if they cannot be found so."""

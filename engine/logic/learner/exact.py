@@ -207,6 +207,6 @@ class _MetaInterpreter(Interpreter):
         if call not in self.answers:
             self.answers[call] = []
             with suppress(FovealError):  # it cannot be called in this way
-                source = self.program.predicate(key, tuple(arg is not None for arg in args))
-                self.answers[call] = source.answers(Run(self.world), args)
+                predicate = self.program.predicate(key, tuple(arg is not None for arg in args))
+                self.answers[call] = predicate.answers(Run(self.world), args)
         return self.answers[call]

@@ -1,5 +1,5 @@
 ctypedef long[:] Integers
 ctypedef long[:, :] Counts
 ctypedef double[:] Reals
-ctypedef double[:, :] Table
+ctypedef double[:, :] Matrix
 ctypedef unsigned char[:, ::1] Flags

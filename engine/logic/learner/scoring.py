@@ -13,7 +13,7 @@ if not cython.compiled:  # the .pxd file says what these are to the compiler
     Integers: TypeAlias = Any
     Counts: TypeAlias = Any
     Reals: TypeAlias = Any
-    Table: TypeAlias = Any
+    Matrix: TypeAlias = Any
     Flags: TypeAlias = Any
 
 NEGATIVE = 0
@@ -169,13 +169,7 @@ class Scorer:
                 greedy.add(score, (self.source, column, low, high, bits, extra, p, n))
 
     def tests(
-        self,
-        source: object,
-        finished: bool,
-        rows: Counts,
-        holds: Flags,
-        bits: Reals,
-        filters: cython.bint,
+        self, source: object, finished: bool, rows: Counts, holds: Flags, bits: Reals, filters: cython.bint
     ) -> None:
         """Weighs each column of `holds`. A row is an example and its question, and `rows` is sorted.
 
@@ -209,7 +203,7 @@ class Scorer:
         finished: bool,
         rows: Counts,
         order: Counts,
-        ranked: Table,
+        ranked: Matrix,
         bits: Reals,
         centred: cython.bint,
     ) -> None:
@@ -227,7 +221,7 @@ class Scorer:
         for row in range(rows.shape[0]):
             after[row], first[rows[row, 1]] = first[rows[row, 1]], row
         # For each measure of promise, the best cut: its score, and what `weigh` needs to know of it.
-        best: Table = np.full((3, 8), np.inf)
+        best: Matrix = np.full((3, 8), np.inf)
         column: cython.Py_ssize_t
         at: cython.Py_ssize_t
         for column in range(order.shape[0]):
@@ -259,7 +253,7 @@ class Scorer:
     @cython.cfunc
     def compare(
         self,
-        best: Table,
+        best: Matrix,
         place: tuple[cython.Py_ssize_t, cython.double, cython.double],
         bits: cython.double,
         vague: cython.double,
@@ -281,7 +275,7 @@ class Scorer:
                 best[way, 4], best[way, 5], best[way, 6], best[way, 7] = bits, vague, p, n
 
     @cython.cfunc
-    def weigh_best(self, best: Table) -> None:
+    def weigh_best(self, best: Matrix) -> None:
         way: cython.int
         for way in range(3):
             if best[way, 0] < INFINITY and (way == 0 or best[way, 4] != best[way - 1, 4]):
@@ -300,7 +294,7 @@ def _precision(
 
 
 @cython.cfunc
-def _spread(ranked: Table, column: cython.Py_ssize_t) -> cython.double:
+def _spread(ranked: Matrix, column: cython.Py_ssize_t) -> cython.double:
     last: cython.Py_ssize_t = ranked.shape[1] - 1
     while last and ranked[column, last] == INFINITY:
         last -= 1

@@ -91,15 +91,8 @@ def _refit_goal(task: Task, clause: Clause, place: int, settled: list[bool]) -> 
     order, table = ranked(least_by_owner(owner, distances(test.name, value[:, None], centres), len(positive)))
     scorer = Scorer(positive.astype("long"), np.array(settled), prices(len(positive)), 0, math.inf)
     each = np.arange(len(positive), dtype="long").repeat(2).reshape(-1, 2)
-    scorer.thresholds(
-        None,
-        True,
-        each,
-        order,
-        table,
-        CENTRE_BITS * np.arange(len(centres), dtype=float),
-        test.name == "near",
-    )
+    bits = CENTRE_BITS * np.arange(len(centres), dtype=float)
+    scorer.thresholds(None, True, each, order, table, bits, test.name == "near")
     for _, column, low, high, *_ in scorer.last.take():
         test = threshold_goal(test, low, high, float(centres[column]))
     return Clause(clause.head, (*before, test, *after))

@@ -9,9 +9,9 @@ import pytest
 
 from foveal.engine.markov import UNKNOWN, Atom, Rules, learn_weights, without_person
 from foveal.engine.markov.learning import ask
-from foveal.engine.markov.likelihood import Answer, Likelihood, Parameters, factors_of
+from foveal.engine.markov.likelihood import Likelihood, Parameters, Target, factors_of
 from foveal.engine.markov.minimise import minimise
-from foveal.engine.markov.model import Model
+from foveal.engine.markov.model import GroundModel
 from foveal.engine.markov.weights import shifts_of, weights_of
 from tests.engine.markov.exact import exact_marginals, network
 from tests.engine.markov.test_semantics import BASE, ONE_BLOB, PEOPLE, TWO_BLOBS, world
@@ -29,9 +29,9 @@ STATES = np.arange(len(PEOPLE) + 1)
 def check_gradient(net, blob):
     """Against finite differences of the log-probability that enumeration gives, away from the priors."""
     snapshot = net.snapshot()
-    model = Model.of(snapshot, Rules.parse(snapshot.rules))
+    model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
     state = model.states[snapshot.labels[blob].person]
-    questions = ask(model, {blob: [Answer(state == STATES, STATES >= 0, 1.0)]})
+    questions = ask(model, {blob: [Target(state == STATES, STATES >= 0, 1.0)]})
     parameters = Parameters(factors_of(questions), model.states, {})
     hidden = snapshot._replace(labels={b: label for b, label in snapshot.labels.items() if b != blob})
 
