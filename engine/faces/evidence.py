@@ -56,7 +56,7 @@ def _ceiling(look: Look) -> float:
 
 
 def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Claim | None]:
-    """What the labelled faces say of one sighting, and the name that it may claim in its frame."""
+    """A sighting's atoms from the gallery, and the name that it may claim in its frame."""
     matches, most = gallery.matches(sighting.id, sighting.look), _ceiling(sighting.look)
     atoms = [
         Atom("Resembles", (level, person), strength)
@@ -82,7 +82,7 @@ def resemblances(sighting: Sighting, gallery: Gallery) -> tuple[list[Atom], Clai
 
 
 def circumstances(sighting: Sighting) -> Iterator[Atom]:
-    """Where, when, how dressed and with whom it was seen."""
+    """The atoms of its cues, and of who shared its frame."""
     cues = sighting.look.cues
     yield from (Atom("InZone", (zone,)) for zone in cues.zones)
     yield from (Atom("Beside", (concept,)) for concept in cues.beside)

@@ -50,7 +50,7 @@ class Exclusion:
         self._due.pop(face, None)
 
     def settle(self) -> dict[str, str | None]:
-        """The faces whose standing changed, each with the person whom it must now leave to another."""
+        """The faces whose outcome changed, each with the person it is now excluded from, or None."""
         moved = {}
         while self._due:
             face, _ = self._due.popitem()

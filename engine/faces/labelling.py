@@ -149,7 +149,7 @@ class Labelling:
         self.network.observe(sighting.id, atoms, sighting.time)
 
     def _may_link(self, sighting: Sighting, atom: Atom) -> bool:
-        """Faces seen together are two people, however alike. A poor face spreads no name."""
+        """False for faces seen together, or if the link would spread a poor face's name."""
         other = self.held[atom.args[0]]
         if other.id in sighting.together or sighting.id in other.together:
             return False

@@ -18,7 +18,7 @@ TILTS = (-45, -22, 22, 45)  # degrees, at which a portrait is tried if it shows 
 def pyramid(
     front_end: FrontEnd, smallest: float, size: tuple[int, int]
 ) -> list[tuple[float, tuple[float, float]]]:
-    """The scales at which to look, finest first, each with the face widths that it is to find."""
+    """The image pyramid's scales, finest first, each with the face widths that it is to find."""
     found = [(front_end.finest / smallest, (smallest, smallest * SPAN))]
     while (width := found[-1][1][1]) < min(size):
         # Coarse levels cost little, so they can afford twice the detail.

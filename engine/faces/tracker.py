@@ -86,7 +86,7 @@ class FaceTracker:
         return face.box[2] >= self._min_size and not is_masked(self._areas, *centre_of(face.box))
 
     def _carry(self, picture: Picture, time: float) -> dict[FaceTrack, Lead]:
-        """Moves each track whose patch is enough. The others are left invisible, with their leads."""
+        """Moves each track whose patch matches well. Hides the others, and returns their leads."""
         leads = {}
         for track in self.tracks:
             if not track.visible and time - track.seen > 0.15:
@@ -175,7 +175,7 @@ class FaceTracker:
         return 4.5 if track.suspect else 6.0
 
     def _coast(self, time: float, leads: dict[FaceTrack, Lead], attention: Attention) -> None:
-        """A face that the detector has missed stays in view for a moment, if its patch is still there."""
+        """Keeps a face that the detector missed in view for a moment, if its patch still matches."""
         for track, lead in leads.items():
             if track.visible:
                 continue

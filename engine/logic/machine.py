@@ -102,7 +102,7 @@ class Predicate:
 
 @cython.cclass
 class CachedPredicate(Predicate):
-    """A primitive that has to look through the whole world, and so does it once a run for each question."""
+    """A primitive that searches the whole world, so its answers are memoised for the run."""
 
     @cython.ccall
     def answers(self, run: Run, args: tuple[Any, ...]) -> list[tuple[Any, ...]]:
@@ -364,7 +364,7 @@ def holding(run: Run, predicates: list[tuple[str, Predicate]], args: tuple[Any, 
 def solve_some(
     rule: CompiledRule, cases: list[Any], start: cython.Py_ssize_t
 ) -> tuple[int, list[int], list[Any]]:
-    """A rule's answers for a moment's worth of cases, each a run and arguments, from `start` on.
+    """A rule's answers for `MOMENT` steps of cases, each a run and arguments, from `start` on.
 
     Returns the index of the next case, that of each answer's case, and the answers.
     """

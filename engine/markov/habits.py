@@ -16,7 +16,7 @@ _SPREADS = 0.1, 2.0  # the least and the most
 
 
 def habit_questions(questions: Sequence[Question], states: Mapping[str, int]) -> Iterator[Question]:
-    """Which of the known people is each named blob?"""
+    """Each named blob again, with only its habits."""
     known = np.arange(len(states)) > 0
     for terms, _, target in questions:
         habits = [(factor, strength) for factor, strength in terms if is_habit(factor, states)]

@@ -148,9 +148,9 @@ def _targets(model: GroundModel, snapshot: Snapshot) -> Targets:
 
 
 def _judged(model: GroundModel, shifts: dict[Key, float], folds: list[Targets]) -> Floats:
-    """Two errors a blob, of the whole network, so that weights which make it echo itself are found out.
+    """Two errors for each blob, from the whole network, so that feedback round loops shows up.
 
-    The log-loss tells whether the fit is true. It leaves out caution, which is for strangers whom the labels
+    The log-loss measures the fit itself. It leaves out caution, which is for strangers whom the labels
     do not show. The squared error tells whether anything is still gained with caution.
     """
     model.set_shifts(shifts)

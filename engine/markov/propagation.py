@@ -285,7 +285,7 @@ class Solver:
         return self.nodes[node].best if self.nodes[node].confidence > self.nodes[node].unknown else 0
 
     def _restart(self) -> None:
-        """Has each fresh node speak from its own evidence alone, and empties the list."""
+        """Resets each fresh node's messages to its own evidence, and empties the list."""
         for index in range(self.listed):
             if self.nodes[self.region[index]].fresh:
                 self._speak_alone(self.region[index])
@@ -306,7 +306,7 @@ class Solver:
             half = self.edges.halves[half].next
 
     def _requeue(self, node: int) -> None:
-        """Orders a fresh start by the evidence alone, the surest first, so that history has no say in it."""
+        """Queues a restarted node by its evidence alone, the surest first, whatever came before."""
         self._believe(node)
         surest = self.belief[self._likeliest(0)]
         self._raise(node, INFINITY)

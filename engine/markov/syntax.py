@@ -1,4 +1,4 @@
-"""Reads Alchemy-style text into formulas. What they mean is the business of `rules`."""
+"""Reads Alchemy-style text into formulas. `rules` gives them their meaning."""
 
 import re
 from collections.abc import Iterator

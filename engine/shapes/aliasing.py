@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
-"""Undoes an enlargement, which makes the steps between a drawing's pixels look like corners."""
+"""Undoes the aliasing of an enlarged drawing, whose staircase edges look like corners."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.records import (

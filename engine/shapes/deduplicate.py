@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
-"""Keeps one form for each shape, however many of its edges were traced."""
+"""Keeps one form for each shape, however many times it was traced."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.forms import signed_distance, station, stations_of
@@ -19,7 +19,7 @@ from cython.cimports.libc.math import sqrt
 
 
 def iou(a: Form, b: Form) -> float:
-    """Intersection over union of two bounding boxes, each with a pixel to spare."""
+    """Intersection over union of two bounding boxes, each padded by a pixel."""
     width = min(a.high.x, b.high.x) - max(a.low.x, b.low.x) + 2
     height = min(a.high.y, b.high.y) - max(a.low.y, b.low.y) + 2
     if width <= 0 or height <= 0:
@@ -48,7 +48,7 @@ def inset_of(outer: Form, inner: Form) -> float:
 
 
 def add(forms: Forms, form: Form) -> None:
-    """Adds a form, unless a better one of the same outline is there."""
+    """Non-maximum suppression: adds a form, or keeps a better duplicate."""
     index = next_near(forms, form, 0)
     while index < forms.count:
         other = cython.address(forms.at[index])
@@ -62,7 +62,7 @@ def add(forms: Forms, form: Form) -> None:
 
 
 def _is_same(a: Form, b: Form) -> bool:
-    """Whether they are two readings of one edge, not the two edges of a line."""
+    """Whether they are two fits of one edge, not the two edges of a line."""
     if min(a.area, b.area) < 0.72 * max(a.area, b.area) or distance(a.centre, b.centre) > 0.15 * sqrt(a.area):
         return False
     inset = inset_of(a, b) if a.area > b.area else inset_of(b, a)

@@ -26,7 +26,7 @@ from cython.cimports.libc.math import M_PI, atan2, cos, sin, sqrt
 
 
 def fit_oval(points: Points, count: int) -> Oval:
-    """The ellipse Ax² + Bxy + Cy² + Dx + Ey = 1, about the points' mean, by least squares."""
+    """The conic Ax² + Bxy + Cy² + Dx + Ey = 1, about the points' mean, by least squares."""
     sums = cython.declare(cython.double[6][6])
     terms = cython.declare(cython.double[6])
     mean = point(0, 0)

@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
-"""Decides what a contour is the outline of: a polygon, an ellipse, several shapes that touch, or nothing."""
+"""Fits a contour with a polygon, an ellipse, several shapes that touch, or nothing."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.aliasing import find_staircase, shrink
@@ -72,7 +72,7 @@ def fit_shapes(frame: FrameView, contour: Contour, spare: Contour, forms: Forms)
 
 
 def _fit_shrunk(frame: FrameView, contour: Contour, height: float, spare: Contour, forms: Forms) -> int:
-    """Explains a contour in a view where its steps are a pixel high, or a coarser one: blur lowers them."""
+    """Fits a contour in a view where its steps are a pixel high, or a coarser one: blur lowers them."""
     segments = cython.declare(Segments)
     small, scale, before = cython.address(spare[1]), frame.scale, forms.count
     times, settled = max(whole(1.2 * height + 0.5), 2), 0
@@ -91,7 +91,7 @@ def _fit_shrunk(frame: FrameView, contour: Contour, height: float, spare: Contou
 
 
 def _fit_parts(frame: FrameView, contour: Contour, segments: Segments, spare: Contour, forms: Forms) -> int:
-    """Parts the shapes that touch, at a seam or at necks, and explains each."""
+    """Splits shapes that touch, at a seam or at necks, and fits each."""
     seam = cython.declare(Seam)
     if (
         _is_loop(contour)
@@ -110,7 +110,7 @@ def _fit_parts(frame: FrameView, contour: Contour, segments: Segments, spare: Co
 
 
 def _fit_halves(frame: FrameView, contour: Contour, seam: Seam, half: Contour, forms: Forms) -> bool:
-    """Adds a shape on each side of the seam, or neither: one alone may be a shape that is partly covered."""
+    """Adds a shape on each side of the seam, or neither: one alone may be a partly occluded shape."""
     segments = cython.declare(Segments)
     before = forms.count
     for side in range(2):
@@ -257,7 +257,7 @@ def _is_plausible(form: Form) -> bool:
 
 
 def _doubtful_corners(form: Form) -> int:
-    """Enough corners will fit any blot, so each asks for more pixels. Past six, an exact fit is excused."""
+    """Corners that raise the size needed, as enough will fit any blob. An exact fit counts at most six."""
     corners = form.count or 4
     return min(corners, 6) if form.error < 0.17 else corners
 
@@ -267,7 +267,7 @@ def _is_crisp(contour: Contour, form: Form) -> bool:
 
 
 def _confirm(frame: FrameView, contour: Contour, form: Form, forms: Forms) -> int:
-    """Adds the form if probes bear it out. Gives what `fit_shapes` does."""
+    """Adds the form if probes bear it out. Returns as `fit_shapes` does."""
     form.tone, form.facing = contour.tone, contour.facing
     form.width, form.contrast = contour.width, contour.contrast
     form.stroke, form.fresh, form.track = False, True, -1

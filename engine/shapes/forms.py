@@ -64,7 +64,7 @@ def shift(form: Form, by: Point) -> None:
 
 
 def oval_distance(oval: Oval, place: Point) -> float:
-    """The distance outwards from an ellipse, to first order."""
+    """The signed distance from an ellipse, to first order."""
     away = minus(place, oval.centre)
     u, v = dot(away, oval.along) * oval.minor, cross(oval.along, away) * oval.major
     scaled = sqrt(u * u + v * v) + 1e-9
@@ -73,7 +73,7 @@ def oval_distance(oval: Oval, place: Point) -> float:
 
 
 def signed_distance(form: Form, place: Point) -> float:
-    """The distance outwards from the outline: negative inside."""
+    """From the outline: negative inside."""
     if form.count == 0:
         return oval_distance(form.oval, place)
     least, sign = 1e18, 1

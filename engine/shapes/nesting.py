@@ -31,7 +31,7 @@ from cython.cimports.libc.math import sqrt
 
 
 def tidy(frame: FrameView, forms: Forms) -> None:
-    """Relates the fresh forms to the others, and drops those that are only an aspect of another."""
+    """Relates the fresh forms to the others, and drops those that are only a by-product."""
     rim = cython.declare(Form)
     for index in range(forms.count):
         if forms.at[index].fresh and find_rim(frame, cython.address(forms.at[index]), cython.address(rim)):
@@ -87,7 +87,7 @@ def _colour_within(frame: FrameView, form: Form, depth: float) -> Colour:
 
 
 def _look_within(frame: FrameView, form: Form) -> None:
-    """What lies just inside the outline may be only a thin line round the shape."""
+    """Sets `stroke` and `colour` from deeper in, past any thin border."""
     depth = 2.5 + form.width
     if thickness(form) > 5 * depth:
         fill = _colour_within(frame, form, depth)

@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
-"""Infers the corner of a polygon that lies behind another shape."""
+"""Occlusion: restores a polygon's corners behind another shape."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.deduplicate import next_near
@@ -21,7 +21,7 @@ from cython.cimports.foveal.engine.shapes.records import (
 
 
 def restore_corners(forms: Forms, form: Form) -> None:
-    """Restores each corner that lies behind another shape's side."""
+    """Replaces each side that is an occluder's edge by a corner."""
     index = 0
     while index < form.count and form.count > 3:
         a, b = corner(form, index + form.count - 1), form.corners[index]

@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
-"""Close: makes a polygon from the segments of a contour, bridging what is rounded off or hidden."""
+"""Makes a polygon from the segments of a contour, bridging what is rounded off or occluded."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.forms import is_simple, measure, thickness

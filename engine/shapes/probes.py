@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, misc, valid-type"
-"""Tests a conjectured shape against the pixels with a few short probes across its outline, and refits it."""
+"""Sub-pixel refinement: tests a shape with a few short probes across its outline, and refits it."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.ellipses import fit_oval
@@ -173,7 +173,7 @@ def reach_of(form: Form, search: float) -> int:
 
 
 def _consensus(places: Numbers, offsets: Numbers, count: int, allowed: float, anywhere: bool) -> int:
-    """A bit for each probe that lies on the side: where expected or, if `anywhere`, on any one line."""
+    """The inliers, a bit each: on the side where expected or, if `anywhere`, on any one line."""
     best = most = 0
     for attempt in range(count - count // 2 if anywhere else 1):
         base = slope = 0.0

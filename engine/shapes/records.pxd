@@ -80,7 +80,7 @@ ctypedef struct Crack:
     int beyond
     double radius  # the contrast at which the region ends
 
-# Neighbours in a row whose colours differ: pixel x and the next.
+# An edge element: pixel x and the next in its row differ.
 ctypedef struct Edgel:
     int x
     Colour left
@@ -205,7 +205,7 @@ ctypedef struct Form:
     double contrast
     double width
     double error  # of the fit, in pixels
-    double kink  # how plainly the least clear corner is one, and not a curve
+    double kink  # how far the weakest corner is from being a curve
     double support
     double area
     double perimeter
@@ -272,11 +272,11 @@ cdef inline int whole(double value) noexcept nogil:
 cdef inline int nearest(double value) noexcept nogil:
     return <int>(value + 65536.5) - 65536
 
-# The error of a fit to a contour, from its mean square, less what a jagged one's steps account for.
+# The error of a fit to a contour, from its mean square, less what aliasing accounts for.
 cdef inline double rms_error(Contour* contour, double square) noexcept nogil:
     return sqrt(max(square - 0.05 * contour.jagged, min(square, 0.01), 0.0))
 
-# Gives a contour that is made from another all but that one's points.
+# Copies a contour's colour, blur and scale to one made from it.
 cdef inline void copy_traits(Contour* made, Contour* contour) noexcept nogil:
     made.width, made.contrast, made.tone = contour.width, contour.contrast, contour.tone
     made.facing, made.jagged, made.shrunk = contour.facing, contour.jagged, contour.shrunk

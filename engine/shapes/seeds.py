@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
-"""Conjecture and validate: from two lattice points that differ to a short straight edge between them."""
+"""Edge detection: finds a short straight edge between two lattice points, to seed a trace."""
 
 import cython
 from cython.cimports.foveal.engine.shapes.frame import FrameView, holds, peek, peek_at, read
@@ -39,7 +39,7 @@ def sharpest(frame: FrameView, y: int, left: int, right: int, a: Colour, b: Colo
 
 
 def is_open(lattice: Lattice, edge: Edgel, y: int) -> bool:
-    """Whether an edge is sharp enough for a conjecture, and not yet fitted on both sides."""
+    """Whether an edge is sharp enough to seed a trace, and not yet fitted on both sides."""
     if apart(edge.left, edge.right) * 12 < lattice.least * lattice.least:
         return False
     return is_new(lattice, edge.x, y, 0, 4) or is_new(lattice, edge.x, y, 1, 4)
@@ -120,7 +120,7 @@ def _is_fine(left: Seed, right: Seed) -> bool:
 
 
 def _validate(frame: FrameView, edge: Edgel, left: Seed, right: Seed) -> int:
-    """The sides on which the edge is borne out nearby. The more it stands out, the less is asked of it."""
+    """The sides on which nearby pixels confirm the edge. A stronger edge needs fewer checks."""
     normal = _normal(frame, edge, left, right)
     if normal.x < (0.1 if left.alone else 0.4):
         return 0  # nearly level: most shapes have steeper sides to be found by

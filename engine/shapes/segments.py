@@ -69,7 +69,7 @@ def fit(contour: Contour, segment: Segment, samples: int) -> None:
 
 
 def split(contour: Contour, tolerance: float, segments: Segments) -> bool:
-    """Cuts at the farthest point from each chord until all are within `tolerance`. False if too many.
+    """Douglas-Peucker simplification, to within `tolerance`. False if there are too many segments.
 
     The points are repeated after the last, for the segments that pass it.
     """
@@ -167,7 +167,7 @@ def _strain(contour: Contour, a: Segment, b: Segment, slack: float) -> float:
 
 
 def join(contour: Contour, segments: Segments, slack: float) -> None:
-    """Joins neighbours that are one side, the best pair first."""
+    """Merges neighbours that are one side, best pair first."""
     strains = cython.declare(cython.double[96])
     for index in range(segments.count):
         strains[index] = _strain_after(contour, segments, index, slack)

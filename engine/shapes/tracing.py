@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return"
-"""Extend: follows a region's border from a seed, for as long as it looks like the outline of a shape.
+"""Contour tracing: follows a region's border from a seed while it looks like the outline of a shape.
 
 Round corners and curves the trace goes pixel by pixel. Once it has gone straight, it conjectures that the
 edge goes on, and leaps. It earns credit on straight, sharp edges and spends it on wobbles and fading
@@ -113,7 +113,7 @@ def _follow(lattice: Lattice, tracer: Tracer, contour: Contour) -> bool:
 
 
 def _has_passed_home(tracer: Tracer, steps: int) -> bool:
-    """Whether it has gone right round, but missed its first crack because its idea of the colour drifted."""
+    """Whether it has gone right round, but missed its first crack because the region's colour drifted."""
     beyond = minus(tracer.here, point(tracer.home.x, tracer.home.y))
     return dot(beyond, beyond) < steps * steps and dot(beyond, tracer.course) > 0 and abs(tracer.turned) > 4
 
@@ -149,7 +149,7 @@ def _is_clean(frame: FrameView, contour: Contour, depth: int) -> bool:
 
 
 def _follow_cracks(frame: FrameView, tracer: Tracer, contour: Contour, steps: int) -> None:
-    """Moves on by some pixels' sides. Pixels that touch only at a corner are not joined."""
+    """Crack following: moves on by some pixels' sides, with 4-connectivity."""
     at, tone, limit = tracer.at, tracer.tone, whole(tracer.at.radius * tracer.at.radius)
     ahead_x, ahead_y = -tracer.hand * at.out_y, tracer.hand * at.out_x
     lead = 7 if tracer.course.y > 0 else -7
@@ -175,7 +175,7 @@ def _follow_cracks(frame: FrameView, tracer: Tracer, contour: Contour, steps: in
 def _note_steps(lattice: Lattice, tracer: Tracer, contour: Contour, steps: int) -> bool:
     """Notes where the last steps crossed the lattice. If one was the first crack, the contour ends there.
 
-    Going where others have failed costs credit, until the trace is most of the way round.
+    Repeating an earlier trace costs credit, until the trace is most of the way round.
     """
     slope, on_frame, most = 0, 0, whole(4 * tracer.at.radius * tracer.at.radius)
     for index in range(contour.count - steps, contour.count):
@@ -200,7 +200,7 @@ def _note_steps(lattice: Lattice, tracer: Tracer, contour: Contour, steps: int) 
 
 
 def _review(tracer: Tracer, steps: int, width: float) -> None:
-    """Settles the credit for the last few steps."""
+    """Updates the credit for the last few steps."""
     here = border(tracer.at)
     course = minus(here, tracer.here)
     bend = tracer.hand * turn(tracer.course, course) if tracer.length > steps else 0.0

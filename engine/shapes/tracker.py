@@ -1,6 +1,6 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, has-type"
-"""Follows shapes from frame to frame: last frame's shapes are this frame's conjectures."""
+"""Tracks shapes from frame to frame: last frame's shapes are this frame's conjectures."""
 
 from collections.abc import Callable
 from math import isfinite
@@ -112,7 +112,7 @@ class ShapeTracker:
             tidy(search.frame, search.forms)
 
     def _match(self, search: Search, time: float) -> None:
-        """Gives each form to its own track, or else to the lost one that it suits best, or to a new one."""
+        """Greedy association: each form goes to its own track, else the best lost one, else a new one."""
         for track in self._tracks:
             track.in_view = False
         for index in range(search.forms.count):
@@ -196,7 +196,7 @@ def _seek(track: ShapeTrack, search: Search, time: float) -> None:
 
 
 def _fall_back(track: ShapeTrack, number: int, search: Search) -> None:
-    """If no trace found a doubted shape, what the probes made of it will do."""
+    """Keeps the probes' fit of a doubted shape that no trace found."""
     if not track.doubted or track.kept < 0.65:
         return
     for index in range(search.forms.count):

@@ -66,7 +66,7 @@ def mark_form(lattice: Lattice, form: Form) -> None:
 
 
 def match_cost(form: Form, travel: Point, found: Form) -> float:
-    """How badly a new form suits a lost one that was expected to `travel`. Over 1, it is another shape."""
+    """The cost of matching a new form to a lost one expected to `travel`. Over 1, it is another shape."""
     reach = 12 + 1.3 * sqrt(max(form.area, found.area)) + 0.5 * sqrt(dot(travel, travel))
     away = distance(moved(form.centre, travel, 1), found.centre) / reach
     resized = 1 - min(form.area, found.area) / max(form.area, found.area)

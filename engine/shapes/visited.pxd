@@ -13,7 +13,7 @@ cdef inline int note(Lattice lattice, int x, int y, int side, double radius) noe
     mark[0] = max(before, 256 - min(max(whole(radius), 1), 255))
     return one_if(before > 0) & one_if(0.7 * (256 - before) <= radius)
 
-# A border is worth tracing again only with a much stricter idea of the region's colour.
+# A border is worth tracing again only with a much smaller colour radius.
 cdef inline bint is_new(Lattice lattice, int x, int y, int side, double radius) noexcept nogil:
     cdef int mark = max(mark_at(lattice, max(x - 1, 0), y, side)[0], mark_at(lattice, x + 1, y, side)[0])
     return one_if(mark == 0) | one_if(radius < 0.54 * (256 - mark))

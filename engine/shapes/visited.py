@@ -1,7 +1,7 @@
 # cython: infer_types=True, annotation_typing=False, initializedcheck=False, auto_pickle=False
 # mypy: disable-error-code="import-not-found, attr-defined, no-any-return, name-defined"
 # ruff: noqa: F821  # visited.pxd defines the functions that are called most
-"""Where traces have crossed the lattice, so that no border is traced more often than it deserves."""
+"""Where traces have crossed the lattice, so that no border is traced again needlessly."""
 
 from cython.cimports.foveal.engine.shapes.lattice import Lattice, mark_at
 from cython.cimports.foveal.engine.shapes.records import BOTH_SIDES, Point, one_if, whole

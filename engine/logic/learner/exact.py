@@ -96,7 +96,7 @@ class _MetaInterpreter(Interpreter):
                 self.prove_all(self.positives, _Hypothesis((), {}, (self.task.target,), 0, size), 0, 0)
 
     def hopeless(self, bits: int) -> bool:
-        """Programs with fewer errors than are now tolerated have been tried already."""
+        """Whether this length, with the errors now tolerated, cannot beat the best."""
         return bits + error_bits(self.tolerance, self.best.total) >= self.best.score
 
     def prove_all(self, positives: Sequence[Case], hypothesis: _Hypothesis, lost: int, admitted: int) -> None:

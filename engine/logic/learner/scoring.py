@@ -101,7 +101,7 @@ class Scorer:
 
     @cython.ccall
     def could_win(self, bits: cython.double, p: cython.long) -> cython.bint:
-        """Whether a proof could lead to the best theory, were it to shed every negative for nothing."""
+        """The pruning bound: whether a proof could be best if it lost every negative at no cost."""
         lost: cython.double = (
             self.price[self.admitted + self.wanted - p] + (self.wanted - p) * self.unexplained
         )

@@ -107,7 +107,7 @@ def error_bits(errors: int, total: int) -> float:
 
 
 class Best:
-    """The theory that, with its errors, has the shortest description so far."""
+    """The theory of minimum description length so far, errors included."""
 
     def __init__(self, total: int, clock: Clock) -> None:
         self.total, self.clock = total, clock
