@@ -10,6 +10,7 @@ import numpy as np
 from foveal.engine.faces import ClassicFrontEnd, Example, FrontEnd, Recogniser, builtin_rules
 from foveal.engine.faces.looks import Look
 from foveal.engine.markov import Rules
+from tests.support.ablation import rules_without
 from tests.support.faces_sets import SCORER, FaceSet, Record, labelled, taught, watched
 from tests.support.goals import at_least, at_most
 
@@ -56,7 +57,7 @@ def run() -> None:
 
     columns = ["`doorway` at 10 fps, right", "Wrong", "`poses`, right", "Wrong"]
     switched = "Resembles", "Crowd", "SimilarFace", "Repeated", "SimilarTorso", "SameFrame", "Outshone"
-    rules = {"All": None} | {f"Without `{name}`": builtin_rules().without(name) for name in switched}
+    rules = {"All": None} | {f"Without `{name}`": rules_without(builtin_rules(), name) for name in switched}
     table(["Rules", *columns], ([name, *both(without)] for name, without in rules.items()))
     table(["People enrolled", *columns], ([people, *both(people=people)] for people in (1, 200)))
 

@@ -90,8 +90,8 @@ def _errors_on_a_tree() -> np.ndarray:
 
 def _errors_in_a_run(links: float) -> np.ndarray:
     """Against the NumPy solver, at eight moments of 2,000 additions to a network that holds 500."""
-    stream, pick, errors = Stream(30, 500), random.Random(0), []
-    stream.network.set_rules(Rules.parse(RULES.text.replace("5.0 level", f"{links} level")))
+    rules = Rules.parse(RULES.text.replace("5.0 level", f"{links} level"))
+    stream, pick, errors = Stream(30, 500, rules=rules), random.Random(0), []
     for count in range(1, 2001):
         stream.add()
         stream.expire()

@@ -15,6 +15,7 @@ from foveal.engine.faces.labelling import NAME_AT
 from foveal.engine.markov import UNKNOWN, Rules, Snapshot, Weights, learn_weights
 from foveal.engine.markov.factors import Floats
 from foveal.engine.markov.model import GroundModel
+from tests.support.ablation import predicates_of, rules_without
 from tests.support.goals import at_least
 
 from .harness import table
@@ -44,7 +45,7 @@ class Fortnight:
         return cls(first_week, both_weeks, truth, float((errors <= 0.01).mean()))
 
     def outcome(self, learning: bool, without: tuple[str, ...] = ()) -> "Outcome":
-        text = Rules.parse(self.first_week.rules).without(*without).text
+        text = rules_without(Rules.parse(self.first_week.rules), *without).text
         start = time.process_time()
         weights: Weights | None = None
         if learning:
@@ -65,7 +66,7 @@ class Outcome:
 
 
 def _solved(snapshot: Snapshot, blobs: list[str]) -> Floats:
-    model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
+    model = GroundModel.of(snapshot)
     model.solve()
     return np.array([model.solver.marginal(model.graph.nodes[blob].index) for blob in blobs])
 
@@ -105,7 +106,7 @@ def run() -> None:
     fortnights = [Fortnight.of(seed) for seed in SEEDS]
     priors, learned = ([f.outcome(learning) for f in fortnights] for learning in (False, True))
     enrolled = [Fortnight.of(seed, labelled=0) for seed in SEEDS]
-    read = [name for name in builtin_rules().predicates if name != "Refused"]  # nobody is refused here
+    read = [name for name in predicates_of(builtin_rules()) if name != "Refused"]  # nobody is refused here
     ablations = {f"without `{name}`": (name,) for name in read} | {"without any habit": HABITS}
     table(
         ["Rules", *COLUMNS, "photos alone: right", "photos alone: log-loss"],

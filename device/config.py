@@ -2,8 +2,6 @@
 
 import os
 import re
-import socket
-import tomllib
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,7 +56,7 @@ class Config(Settings, frozen=True):
     @property
     def camera_id(self) -> str:
         """By default, the computer's name."""
-        host = re.sub(r"[^A-Za-z0-9_-]+", "-", socket.gethostname().partition(".")[0]).strip("-_")
+        host = re.sub(r"[^A-Za-z0-9_-]+", "-", os.uname().nodename.partition(".")[0]).strip("-_")
         return self.camera or check_camera_id(host[:64] or "camera")
 
 
@@ -107,6 +105,8 @@ def load_settings(kind: type[S], path: Path | None, options: dict[str, Any]) -> 
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
     try:
         return tomllib.loads(text := read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -1,12 +1,13 @@
 """Turns a stream of records into the few events that matter: something came, changed or went."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 
-from ..engine.faces.values import Phase
+from msgspec import Struct
+
 from .protocol.records import (
     UNSTAMPED,
     Event,
+    Phase,
     Record,
     ShapeEvent,
     ShapeRecord,
@@ -18,8 +19,7 @@ from .protocol.records import (
 STEADY_FRAMES = 3  # a change must last this long to be news
 
 
-@dataclass(slots=True)
-class _Known:
+class _Known(Struct):
     latest: ShapeRecord
     announced: object
     differing: int = 0

@@ -1,12 +1,16 @@
-"""Opaque ids, and the rule for camera ids."""
+"""Opaque ids, short texts, and the rule for camera ids."""
 
-import hashlib
 import os
 import re
+from typing import Annotated, TypeAlias
+
+import msgspec
 
 from ..engine.errors import FovealError
 
-ID_PATTERN = r"\A[A-Za-z0-9_-]{1,64}\Z"
+# "Unknown" is the recogniser's own word for nobody.
+Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A(?!Unknown\Z)[A-Za-z0-9_-]{1,64}\Z")]
+Text: TypeAlias = Annotated[str, msgspec.Meta(max_length=1024)]
 HUB = "hub"  # stands where a camera's id would in the hub's own topics
 
 
@@ -17,6 +21,8 @@ def new_id() -> str:
 
 def digest(*parts: bytes | str) -> str:
     """An id that is the same wherever the same parts are digested."""
+    import hashlib  # it loads OpenSSL, which a camera for shapes never needs
+
     whole = hashlib.blake2b(digest_size=12)
     for part in parts:
         data = part.encode() if isinstance(part, str) else part

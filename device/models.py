@@ -6,12 +6,12 @@ import os
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock, Thread
 from typing import IO, TYPE_CHECKING
 
 import platformdirs
+from msgspec import Struct
 
 from ..engine.errors import FovealError
 from ..engine.settings import FrontEndName
@@ -32,8 +32,7 @@ _fetching = Lock()
 _failed: set[tuple[object, ...]] = set()
 
 
-@dataclass(frozen=True)
-class ModelFile:
+class ModelFile(Struct, frozen=True):
     """One file, pinned by revision, size and hash."""
 
     file: str

@@ -1,12 +1,12 @@
 """The engine's answers for one frame, turned into a record and back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import Struct, field
 
-from ..engine.faces.values import Face
 from ..engine.shapes.values import Ellipse, Polygon, Shape, Shapes
 from .labels.roster import Roster
 from .protocol.records import (
@@ -20,17 +20,17 @@ from .protocol.records import (
 )
 
 if TYPE_CHECKING:
+    from ..engine.faces.values import Face
     from ..engine.logic import Verdict
     from ..engine.picture import Box
 
 
-@dataclass(slots=True)
-class Observation:
+class Observation(Struct):
     """The engine's answers for one frame."""
 
     shapes: Shapes = field(default_factory=Shapes)
     verdict: "Verdict | None" = None
-    faces: list[Face] = field(default_factory=list)
+    faces: "list[Face]" = []
 
     def concepts_of(self, shape: Shape) -> list[str]:
         return list(self.verdict.by_shape.get(shape.id, ())) if self.verdict else []
@@ -116,7 +116,7 @@ def _ellipse(shape: Ellipse, seen: Observation) -> EllipseRecord:
     return {"id": shape.id, "centre": centre, "axes": axes, "angle": angle, **_figure(shape, seen)}
 
 
-def face_record(face: Face, roster: Roster) -> FaceRecord:
+def face_record(face: "Face", roster: Roster) -> FaceRecord:
     person = roster.person(face.person)
     return {
         "id": face.id,

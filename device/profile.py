@@ -1,8 +1,9 @@
 """What a camera sees with. An update replaces it between frames."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from ..engine.files import read_text
 from ..engine.logic import Theory, builtin_theory
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
     from ..engine.markov import Rules
 
 
-@dataclass(frozen=True, slots=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """`rules` of None means the built-in ones."""
 
     theory: Theory

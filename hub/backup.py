@@ -1,6 +1,5 @@
 """A hub's whole state as one file, and back. The file is a copy of the store, with `access/` in a table."""
 
-import os
 import shutil
 import sqlite3
 import time
@@ -13,8 +12,9 @@ import msgspec
 
 from ..device.store.database import DamagedStoreError, Database
 from ..device.store.location import StateInUseError, WriterLock
+from ..device.system.files import give_to_owner, write_whole
 from ..engine.errors import FovealError
-from .access.site import FILE, FOLDER, give_to_owner
+from .access.site import FILE, FOLDER
 from .config import STORE, HubConfig, check_has_hub
 
 if TYPE_CHECKING:
@@ -100,21 +100,13 @@ def _unpack(archive: Path, folder: Path) -> float:
             if store.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise ValueError
             for name, content in store.execute("SELECT name, content FROM backup_files"):
-                _unpack_file(folder / name, content, folder / FOLDER)
+                (path := folder / name).resolve().relative_to((folder / FOLDER).resolve())  # or it raises
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_whole(path, content)
             store.executescript("PRAGMA secure_delete = ON; DROP TABLE backup; DROP TABLE backup_files")
     except (sqlite3.DatabaseError, TypeError, ValueError):
         raise FovealError(f"{archive} is not a whole back-up of a hub. Nothing was changed.") from None
     return float(made)
-
-
-def _unpack_file(path: Path, content: bytes, within: Path) -> None:
-    path.resolve().relative_to(within.resolve())  # raises if its name leads elsewhere
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _carry_labels(store: Path, hub: "Hub") -> None:

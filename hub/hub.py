@@ -4,23 +4,24 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Self, TypeVar
 
 from ..device.ids import HUB
 from ..device.labels.ledger import Effect
 from ..device.mqtt.connection import MqttLink
 from ..device.mqtt.settings import address_of
 from ..device.store.database import DamagedStoreError, Database, StoreError
-from ..device.store.labelling import Labelling
+from ..device.store.labelling import LabelService
 from ..device.store.labels import LabelEffects, Labels
 from ..device.store.location import WriterLock
 from ..device.system.control import ControlServer, Service, lock_in_turn, offered
+from ..device.system.files import Closing
 from ..device.system.systemd import Notifier
 from ..engine.errors import FovealError
 from .access.admission import Admission
 from .access.keys import Keys
 from .bus import MessageBus
 from .config import STORE, HubConfig
+from .exchange import Exchange
 from .faces.grouping import Grouping
 from .faces.inbox import Inbox
 from .faces.labellers import Labellers
@@ -28,7 +29,6 @@ from .faces.people import People
 from .faces.sightings import SightingLog
 from .fleet.cameras import Cameras
 from .fleet.events import EventLog
-from .fleet.exchange import Exchange
 from .part import HubPart
 from .teaching.concepts import Concepts
 from .teaching.pictures import Pictures
@@ -40,7 +40,6 @@ from .web.addresses import page_url
 
 log = logging.getLogger(__name__)
 
-P = TypeVar("P", bound=HubPart)
 
 SOUND = "stopped-cleanly"  # a file that spares the next start from reading the whole store for damage
 
@@ -51,7 +50,7 @@ RESTING_SECONDS = 1
 TROUBLE_SECONDS = 90  # longer than a camera waits before it tries again
 
 
-class Hub(Service, LabelEffects):
+class Hub(Service, LabelEffects, Closing):
     """Holds the lock on the hub's state. Without `online` it has no link, and changes reach cameras later.
 
     The parts' offered functions may be called from any thread. Anything else needs `lock`.
@@ -60,7 +59,6 @@ class Hub(Service, LabelEffects):
     def __init__(self, config: HubConfig, online: bool = True) -> None:
         self.config, self.folder = config, config.folder
         self.link = MqttLink(address_of(config.broker), HUB) if online else None
-        self.parts: dict[str, HubPart] = {}
         self.stopping = False  # a signal handler or another thread may set this
         self._stopped_cleanly = False
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
@@ -73,39 +71,31 @@ class Hub(Service, LabelEffects):
             super().__init__(self.database)
             self.lock = self.database.lock
             self.bus, self.labels = MessageBus(self.link, self.lock), Labels(self.database)
-            self._add_parts(self.database, self.labels, self.bus)
-            self.labels.effects, self.labelling = self, Labelling(self.database, self.labels)
+            self._make_parts(config, self.database, self.labels, self.bus)
+            self.parts = {name: part for name, part in vars(self).items() if isinstance(part, HubPart)}
+            self.labels.effects, self.labelling = self, LabelService(self.database, self.labels)
             self.services: dict[str, Service] = {**self.parts, "labelling": self.labelling, "hub": self}
             self._control = ControlServer(self.folder, self.services) if online else None
             self._release = stack.pop_all().close
 
-    def _add_parts(self, db: Database, labels: Labels, bus: MessageBus) -> None:
+    def _make_parts(self, config: HubConfig, db: Database, labels: Labels, bus: MessageBus) -> None:
         """They take their turns in this order, and each uses only those before it."""
-        config, add = self.config, self._add
-        self.cameras = cameras = add("cameras", Cameras(db, bus))
-        self.events = add("events", EventLog(db, labels, cameras, config.keep_days, config.max_events))
-        self.sightings = sightings = add(
-            "sightings", SightingLog(db, labels, cameras, self.events, config.keep_days, config.max_sightings)
-        )
-        self.exchange = add("exchange", Exchange(db, labels, bus, cameras, self.events, sightings))
-        add("labellers", Labellers(db, labels, bus))
-        self.grouping = add("grouping", Grouping(db, labels, sightings, config.front_end, bool(self.link)))
-        self.inbox = add("inbox", Inbox(db, labels, cameras, sightings))
-        self.people = add("people", People(db, labels, cameras, self.grouping))
-        self.pictures = add("pictures", Pictures(db, labels, bus, cameras))
-        self.concepts = add("concepts", Concepts(db, self.pictures, config.theory))
-        self.bundles = bundles = add("bundles", Bundles(db, self.concepts))
-        self.camera_groups = groups = add("camera_groups", CameraGroups(db, cameras))
-        self.keys = add("keys", Keys(db))
-        self.dispatch = add("dispatch", Dispatch(db, bus, cameras, groups, bundles, self.keys))
-        self.rollouts = add(
-            "rollouts", Rollouts(db, cameras, groups, self.concepts, bundles, self.dispatch, config.trial)
-        )
-        self.admission = add("admission", Admission(db, page_url(config, config.port)))
-
-    def _add(self, name: str, part: P) -> P:
-        self.parts[name] = part
-        return part
+        self.cameras = cameras = Cameras(db, bus)
+        self.events = EventLog(db, labels, cameras, config.keep_days, config.max_events)
+        self.sightings = SightingLog(db, labels, cameras, self.events, config.keep_days, config.max_sightings)
+        self.exchange = Exchange(db, labels, bus, cameras, self.events, self.sightings)
+        self.labellers = Labellers(db, labels, bus)
+        self.grouping = Grouping(db, labels, self.sightings, config.front_end, running=bool(self.link))
+        self.inbox = Inbox(db, labels, cameras, self.sightings)
+        self.people = People(db, labels, cameras, self.grouping)
+        self.pictures = Pictures(db, labels, bus, cameras)
+        self.concepts = Concepts(db, self.pictures, config.theory)
+        self.bundles = bundles = Bundles(db, self.concepts)
+        self.camera_groups = groups = CameraGroups(db, cameras)
+        self.keys = Keys(db)
+        self.dispatch = Dispatch(db, bus, cameras, groups, bundles, self.keys)
+        self.rollouts = Rollouts(db, cameras, groups, self.concepts, bundles, self.dispatch, config.trial)
+        self.admission = Admission(db, page_url(config, config.port))
 
     def sightings_taken_for(self, people: set[str]) -> set[str]:
         return self.sightings.taken_for(people)
@@ -193,9 +183,3 @@ class Hub(Service, LabelEffects):
                 elif self._stopped_cleanly:
                     (self.folder / SOUND).touch()
             self._release()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

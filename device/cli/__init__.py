@@ -1,6 +1,10 @@
 """The `foveal` command. Each command's module imports what is heavy inside the command, so help is quick."""
 
-from .base import CommandTable
+import gc
+
+gc.set_threshold(80_000)  # importing makes nearly as many objects, and no garbage
+
+from .base import CommandTable  # noqa: E402
 
 COMMANDS = {
     "run": "run:run",

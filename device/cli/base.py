@@ -67,8 +67,7 @@ class CommandTable(click.Group):
         os.umask(0o077)  # state is biometric data, for its owner alone
         for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")  # on small windows their threads cost more than they save
-        gc.set_threshold(20_000)  # importing makes many objects and no garbage
-        atexit.register(gc.freeze)  # and searching them at exit is a tenth of a short command's time
+        atexit.register(gc.freeze)  # searching for garbage at exit is a tenth of a short command's time
         logging.basicConfig(format="%(message)s")
         logging.getLogger("foveal").setLevel(logging.INFO)
         try:

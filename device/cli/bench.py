@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 
 from ...engine.faces import FrontEnd, Recogniser
-from ...engine.faces.portrait import cut
+from ...engine.faces.alignment import align
 from ...engine.logic import builtin_theory
 from ...engine.picture import Pixels, size_of
 from ...engine.settings import Areas, ShapeSettings
@@ -74,6 +74,6 @@ def measure(size: tuple[int, int], seconds: float, front_end: FrontEnd | None) -
 
         def every_frame(frame: Pixels, _moment: float) -> object:
             faces = front_end.detect(frame, (front_end.smallest, min(size_of(frame))))
-            return [front_end.embed(cut(frame, face)) for face in faces]
+            return [front_end.embed(align(frame, face)) for face in faces]
 
         yield row(f"faces on video, {front_end.name}", recogniser.watch, "every frame", every_frame, 8)

@@ -1,7 +1,6 @@
 """`foveal learn`: teaches a concept from two folders of pictures."""
 
 import logging
-import os
 import shutil
 from itertools import count
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...engine.errors import FovealError
+from ..system.files import write_whole
 from .base import PATH, common_options, json_option, print_json
 
 if TYPE_CHECKING:
@@ -112,21 +112,16 @@ def _show_progress(progress: "Progress") -> None:
 def _write(out: Path, learned: "Learned") -> None:
     """Replaces the file at one stroke. If it held anything else that the new theory lacks, a copy is kept."""
     path = out.resolve()
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         if path.exists() and path.stat().st_size and not _is_superseded(path, learned):
             copies = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
             copy = shutil.copy2(path, next(copy for copy in copies if not copy.exists()))
             log.warning("%s held more than this concept and its background, so it is kept as %s.", out, copy)
             log.warning("To add a concept to a theory, give that theory as --theory too.")
-        partial.write_text(learned.theory.text, encoding="utf-8")
         # A new theory holds nothing personal, and a camera's service must be able to read it.
-        partial.chmod(path.stat().st_mode if path.exists() else 0o644)
-        partial.replace(path)
+        write_whole(path, learned.theory.text.encode(), path.stat().st_mode if path.exists() else 0o644)
     except OSError as error:
         raise FovealError(f"Cannot write {out}: {error.strerror}.") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _is_superseded(path: Path, learned: "Learned") -> bool:

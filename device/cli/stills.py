@@ -1,9 +1,10 @@
 """Looks at unrelated stills: shapes one by one, faces all together."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from ...engine.picture import Pixels
 from ...engine.shapes import find_shapes
@@ -16,8 +17,7 @@ from ..protocol.records import Record
 from ..wording import face_words, reason_lines
 
 
-@dataclass(frozen=True, slots=True)
-class Questions:
+class Questions(Struct, frozen=True):
     """`why` asks for the proofs of what was found; `concept` for why that one holds or not."""
 
     why: bool = False

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...engine.errors import FovealError
 from ...engine.faces import FrontEnd, Recogniser
-from ...engine.markov import Learned, learn_weights
+from ...engine.markov import WeightFit, learn_weights
 from ..ids import digest, new_id
 from ..labels.ledger import Effect
 from ..profile import Profile
@@ -47,7 +47,7 @@ class Trainer:
     ) -> None:
         self._db, self._labels, self._recogniser = database, labels, recogniser
         self._basis = _basis(profile, front_end)
-        self._worker: Worker[Learned] | None = None
+        self._worker: Worker[WeightFit] | None = None
         self._rested, self._tried = 0.0, 0
         current = database.note("weights", {}).get("tried") == [self._basis, len(labels.ledger.operations)]
         self._due = None if current else time.monotonic() + SETTLE_SECONDS
@@ -74,7 +74,7 @@ class Trainer:
                 self._tried = len(self._labels.ledger.operations)
                 self._worker = Worker(learn_weights, self._recogniser.snapshot())
 
-    def _take(self, learned: Learned) -> None:
+    def _take(self, learned: WeightFit) -> None:
         if learned.weights is not None:
             self._weights = learned.weights
             self._recogniser.set_weights(learned.weights)

@@ -9,8 +9,8 @@ tombstone's author did writes one more tombstone for the rest, which then travel
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..ids import digest
@@ -30,15 +30,14 @@ from .operations import (
 from .roster import Person, Roster
 
 
-@dataclass(slots=True)
-class Effect:
+class Effect(Struct):
     """What adding operations did, for a store to mirror and a recogniser to follow."""
 
-    added: list[Operation] = field(default_factory=list)
-    trimmed: list[Operation] = field(default_factory=list)  # held before, now without an erased face
-    removed: list[Operation] = field(default_factory=list)
-    erased: set[str] = field(default_factory=set)  # ids of people and faces
-    touched: set[str] = field(default_factory=set)  # faces whose label may have changed
+    added: list[Operation] = []
+    trimmed: list[Operation] = []  # held before, now without an erased face
+    removed: list[Operation] = []
+    erased: set[str] = set()  # ids of people and faces
+    touched: set[str] = set()  # faces whose label may have changed
 
     def forgotten(self) -> set[str]:
         """The ids of people among `erased`."""

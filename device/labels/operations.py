@@ -5,15 +5,13 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from ...engine.errors import FovealError
-from ..ids import ID_PATTERN
+from ..ids import Id
 from .names import tidy_name
 
 MAX_FACES = 256  # in one label
 MAX_ERASED = 1000  # ids in one tombstone; more take several
 MAX_CLOCK = 2**53
 
-# "Unknown" is the recogniser's own word for nobody.
-Id: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A(?!Unknown\Z)" + ID_PATTERN)]
 Faces: TypeAlias = Annotated[tuple[Id, ...], msgspec.Meta(max_length=MAX_FACES)]
 ManyIds: TypeAlias = Annotated[tuple[Id, ...], msgspec.Meta(max_length=MAX_ERASED)]
 

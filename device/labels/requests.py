@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from ...engine.errors import FovealError
-from ..ids import new_id
+from ..ids import Text, new_id
 from .ledger import Ledger, namesake_digest, overflow
 from .names import name_key, tidy_name
 from .operations import (
@@ -26,7 +26,6 @@ from .operations import (
 )
 from .roster import Person
 
-Text = Annotated[str, msgspec.Meta(max_length=1024)]
 Kind = Literal["name", "not", "not_face", "ignore", "rename", "merge", "undo", "forget"]
 
 # For each kind: the keys that it needs, and those that it also allows.

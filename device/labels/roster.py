@@ -1,13 +1,13 @@
 """What a log of operations comes to: who is known, and what is said of each face."""
 
-from dataclasses import dataclass, field, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from .names import name_key
 from .operations import AboutFaces, Ignore, Merge, Name, NotFace, NotPerson, Operation, Rename
 
 
-@dataclass(frozen=True, slots=True)
-class FaceLabel:
+class FaceLabel(Struct, frozen=True):
     """All that people have said of one face."""
 
     person: str | None = None
@@ -16,14 +16,13 @@ class FaceLabel:
     ignored: bool = False
 
 
-@dataclass(slots=True)
-class Person:
+class Person(Struct):
     """`aliases` holds every id that has come to mean this person, their own included."""
 
     id: str
     name: str
     aliases: set[str]
-    faces: set[str] = field(default_factory=set)
+    faces: set[str] = set()
 
 
 class Roster:

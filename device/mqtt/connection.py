@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from ...engine.errors import FovealError
 from ..protocol.messages import MAX_MESSAGE_BYTES
@@ -29,8 +30,7 @@ RETRY_SECONDS = (0.25, 15.0)  # the first pause and the longest
 MAX_WAITING = 256  # messages not yet handled; past this the broker is made to wait
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(Struct, frozen=True):
     """A payload over the limit is cut just past it, so `decode` refuses it and little is held."""
 
     topic: str

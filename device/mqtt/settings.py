@@ -1,10 +1,11 @@
 """Which broker to use and how to prove who we are."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct
 
 from ...engine.errors import FovealError
 from ...engine.files import read_text
@@ -35,17 +36,16 @@ class BrokerSettings(Settings, frozen=True):
         return "BrokerSettings(...)"  # the URL and the password are secrets
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(Struct, frozen=True):
     """A broker's settings, checked, with their files read."""
 
     host: str
     port: int
     username: str | None = None
-    password: str | None = field(default=None, repr=False)
+    password: str | None = None
     tls: "ssl.SSLContext | None" = None
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.host}:{self.port}"
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from ...engine.errors import FovealError
-from ..labels.requests import Request, Text
+from ..ids import Text
+from ..labels.requests import Request
 from .validation import in_plain_words
 
 PROTOCOL_VERSION = 1

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypeAlia
 
 import msgspec
 
-from ...engine.faces.values import Phase
 from ...engine.settings import Coordinate, Size
-from ..labels.operations import Id
-from ..labels.requests import Text
+from ..ids import Id, Text
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -23,6 +21,7 @@ NOUNS += ["right_triangle", "rectangle", "square", "circle"]
 ADJECTIVES = ["regular"]
 ELLIPSE_POINTS = 72
 
+Phase: TypeAlias = Literal["new", "update", "end"]
 Confidence: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Point: TypeAlias = Annotated[list[Coordinate], msgspec.Meta(min_length=2, max_length=2)]
 

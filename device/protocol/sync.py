@@ -10,9 +10,8 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from ...engine.errors import FovealError
-from ..ids import HUB
-from ..labels.operations import Id, Operation
-from ..labels.requests import Text
+from ..ids import HUB, Id, Text
+from ..labels.operations import Operation
 from .messages import MAX_MESSAGE_BYTES, PROTOCOL_VERSION, Count, T, decode
 from .topics import STATUS, topic
 
@@ -95,7 +94,7 @@ class SentReason(Payload, frozen=True, array_like=True):
 SentReasons: TypeAlias = Annotated[tuple[SentReason, ...], msgspec.Meta(max_length=MAX_REASONS)]
 
 
-class Sighting(Payload, frozen=True):
+class SentSighting(Payload, frozen=True):
     """`age` is how long ago it was seen, which needs no agreement on the time."""
 
     crop: Crop
@@ -109,7 +108,7 @@ class Sightings(Payload, frozen=True):
 
     after: Count
     upto: Count
-    items: Annotated[tuple[Sighting, ...], msgspec.Meta(max_length=MAX_CROPS)]
+    items: Annotated[tuple[SentSighting, ...], msgspec.Meta(max_length=MAX_CROPS)]
 
 
 class Events(Payload, frozen=True):
@@ -134,7 +133,7 @@ class Report(Payload, frozen=True):
     events: Events | None = None
 
 
-class Snapshot(Payload, frozen=True):
+class SnapshotReply(Payload, frozen=True):
     """A camera's answer to `SnapshotRequest`: a JPEG and the record of that frame, or why there is none."""
 
     protocol: Count

@@ -14,7 +14,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 
 from ...engine.errors import FovealError
-from ..labels.operations import Id
+from ..ids import Id
 from .messages import Count
 
 REPORT = "update/report"  # from the camera, retained

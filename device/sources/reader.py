@@ -3,9 +3,10 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from threading import Condition, Event, Thread
 from typing import NamedTuple, Protocol, TypeAlias
+
+from msgspec import Struct
 
 from ...engine.errors import FovealError
 from ...engine.picture import Picture, Yuv
@@ -24,8 +25,7 @@ class HopelessError(FovealError):
     """A failure that no retry can mend."""
 
 
-@dataclass(frozen=True, slots=True)
-class Shot:
+class Shot(Struct, frozen=True):
     """A picture, and how to give its buffer back."""
 
     picture: Picture

@@ -4,13 +4,14 @@ import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
+import msgspec
 import numpy as np
 
 from ...engine.picture import Picture, Pixels, Yuv
+from ..system.files import Closing
 from .settings import SourceSettings
 
 log = logging.getLogger(__name__)
@@ -20,8 +21,7 @@ THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")
 HOT, COOL = 80, 75  # °C; a Pi starts to throttle itself at 80
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(msgspec.Struct, frozen=True):
     """`index` counts skipped frames too. `time` is in seconds from the start, and never goes back."""
 
     picture: Picture
@@ -30,7 +30,7 @@ class Frame:
     file: str | None = None
 
 
-class Source(ABC):
+class Source(Closing, ABC):
     """`problem` says what is wrong now, if anything. `bad_files` counts files that were not read whole."""
 
     live = False
@@ -43,12 +43,6 @@ class Source(ABC):
         self.closed = False
         self._next_reading = 0.0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def close(self) -> None:
         """Ends the source within a second. The last frame's picture must not be used afterwards."""
         self.closed = True
@@ -59,7 +53,7 @@ class Source(ABC):
         for frame in self._frames():
             handed = time.monotonic()
             if frame and (self.settings.rotate or self.settings.mirror):
-                frame = replace(frame, picture=_turned(frame.picture, self.settings))
+                frame = Frame(_turned(frame.picture, self.settings), frame.index, frame.time, frame.file)
             yield frame
             if frame and paced and self._is_hot():
                 now = time.monotonic()

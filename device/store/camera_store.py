@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..system.control import Caller, Service, lock_in_turn
 from .database import Database
-from .labelling import Labelling
+from .labelling import LabelService
 from .labels import LabelEffects, Labels
 from .location import STORE, WriterLock
 from .open_events import OpenEvents
@@ -27,7 +27,7 @@ class CameraStore(LabelEffects):
             self.open_events = OpenEvents(self.database)
             self.close = stack.pop_all().close
         self.labels.effects = self
-        self.services: dict[str, Service] = {"labelling": Labelling(self.database, self.labels)}
+        self.services: dict[str, Service] = {"labelling": LabelService(self.database, self.labels)}
 
     def erase_forgotten(self, ids: set[str]) -> None:
         self.outbox.erase(ids)

@@ -1,18 +1,18 @@
 """Opening the SQLite file safely, and transactions on it."""
 
 import logging
-import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
 from ...engine.errors import FovealError
+from ..system.files import Closing, give_to_owner
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class DamagedStoreError(FovealError):
     """The file is not whole. Opening it for writing sets it aside."""
 
 
-class Database:
+class Database(Closing):
     """One connection that any thread may use. A transaction is on disk when its block ends.
 
     Threads that also share what is kept in memory beside the store take turns by `lock`. `damage` is set
@@ -55,8 +55,9 @@ class Database:
 
     def _open(self) -> None:
         self.damage: DamagedStoreError | None = None
-        if self.path and self.writable:
-            _create_for_owner(self.path)
+        if self.path and self.writable and not self.path.exists():
+            self.path.touch(mode=0o600)
+            give_to_owner(self.path, self.path.parent)
         try:
             self._connection = sqlite3.connect(
                 self.path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
@@ -154,25 +155,10 @@ class Database:
         with self._busy:
             self._connection.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
 
 def listed(ids: Iterable[str]) -> tuple[str, tuple[str]]:
     """What follows IN, for any number of ids, and the value to bind to it."""
     return "(SELECT value FROM json_each(?))", (msgspec.json.encode(list(ids)).decode(),)
-
-
-def _create_for_owner(path: Path) -> None:
-    """Private from the first byte, and the service's own even when root runs the first command."""
-    if not path.exists():
-        path.touch(mode=0o600)
-        if os.geteuid() == 0:
-            owner = path.parent.stat()
-            os.chown(path, owner.st_uid, owner.st_gid)
 
 
 def _set_aside(path: Path) -> Path:

@@ -69,9 +69,8 @@ class FaceStore:
         return crop
 
     def memo(self, face: str, front_end: str) -> bytes | None:
-        query = "SELECT memo FROM memos WHERE face = ? AND front_end = ?"
-        memo: bytes | None = self._db.value(query, (face, front_end))
-        return memo
+        kept = self.memo_of(face)
+        return kept[1] if kept and kept[0] == front_end else None
 
     def memo_of(self, face: str) -> tuple[str, bytes] | None:
         """The front end that last described the face, and its memo."""

@@ -9,7 +9,7 @@ from .database import Database
 from .labels import Labels
 
 
-class Labelling(Service):
+class LabelService(Service):
     def __init__(self, database: Database, labels: Labels) -> None:
         super().__init__(database)
         self._labels = labels

@@ -5,9 +5,9 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Self
 
 from ...engine.errors import FovealError
+from ..system.files import Closing
 
 SERVICE_STATE = Path("/var/lib/foveal")
 SERVICE_CONFIG = Path("/etc/foveal/foveal.toml")
@@ -52,7 +52,7 @@ def find_state(given: Path | None, service: Path | None = None) -> Path:
     return folder
 
 
-class WriterLock:
+class WriterLock(Closing):
     """Makes this process the state's one writer. The system releases it however the process ends."""
 
     def __init__(self, folder: Path) -> None:
@@ -68,9 +68,3 @@ class WriterLock:
 
     def close(self) -> None:
         os.close(self._descriptor)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

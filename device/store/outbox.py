@@ -49,8 +49,9 @@ class Outbox:
 
     def after(self, seq: int, most: int) -> list[Event]:
         """The next events, oldest first, each with its `seq`."""
-        rows = self._db.rows("SELECT seq, body FROM outbox WHERE seq > ? ORDER BY seq LIMIT ?", (seq, most))
-        return [msgspec.json.decode(body) | {"seq": number} for number, body in rows]
+        return [
+            msgspec.json.decode(body) | {"seq": number} for number, _, body in self.stored_after(seq, most)
+        ]
 
     def stored_after(self, seq: int, most: int) -> list[tuple[int, str, bytes]]:
         """The same as (seq, run, JSON)."""

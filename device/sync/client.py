@@ -3,7 +3,6 @@
 import random
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -23,7 +22,7 @@ from ..protocol.sync import (
     Refusal,
     Report,
     SentReasons,
-    Sighting,
+    SentSighting,
     Sightings,
     SnapshotRequest,
     ToCamera,
@@ -40,8 +39,7 @@ PACE_SECONDS = 0.5  # a busy camera's events gather for this long
 SENT_SIGHTINGS = "sightings sent"
 
 
-@dataclass(frozen=True, slots=True)
-class _Sent:
+class _Sent(msgspec.Struct, frozen=True):
     """A report that awaits its answer. It holds nothing personal, so forgetting need not look here."""
 
     id: str
@@ -145,11 +143,11 @@ class SyncClient:
         return report
 
     def _sightings(self, after: int, budget: MessageBudget) -> Sightings | None:
-        items, upto = list[Sighting](), after
+        items, upto = list[SentSighting](), after
         for number, face, age, person in self._labels.faces.sightings_after(after, MAX_CROPS + 1):
             crop = self.replica.crop(face)
             assert crop
-            sighting = Sighting(crop, round(age, 1), person, self.explain(face) if person else ())
+            sighting = SentSighting(crop, round(age, 1), person, self.explain(face) if person else ())
             budget.full |= len(items) == MAX_CROPS
             if not budget.takes(sighting):
                 break

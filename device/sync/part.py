@@ -20,7 +20,7 @@ from ..protocol.sync import (
     TO_ALL,
     SentReason,
     SentReasons,
-    Snapshot,
+    SnapshotReply,
     to_camera,
 )
 from ..protocol.topics import ONLINE, STATUS, topic
@@ -93,7 +93,7 @@ class Sync(Part):
                 log.warning("The hub refused a report, which will be sent again: %s", self._complaint)
         for late in [shot for shot, deadline in self._shots.items() if now > deadline]:
             problem = self._camera.source.problem or "No frame has come."
-            self._send(Snapshot(PROTOCOL_VERSION, late, error=problem[:1000]))
+            self._send(SnapshotReply(PROTOCOL_VERSION, late, error=problem[:1000]))
 
     def _stop_listening(self) -> None:
         self._camera.store.outbox.hold(False)
@@ -141,7 +141,7 @@ class Sync(Part):
             for shot in list(self._shots):
                 self._send(msgspec.structs.replace(picture, id=shot))
 
-    def _send(self, picture: Snapshot) -> None:
+    def _send(self, picture: SnapshotReply) -> None:
         del self._shots[picture.id]
         self._link.publish(topic(self._link.name, SNAPSHOT), msgspec.json.encode(picture), qos=0)
 

@@ -9,7 +9,7 @@ from PIL import Image
 from ...engine import picture as frames
 from ..protocol.messages import PROTOCOL_VERSION
 from ..protocol.records import Record
-from ..protocol.sync import Snapshot
+from ..protocol.sync import SnapshotReply
 
 LONGEST_SIDE = 1280
 MAX_JPEG_BYTES = 120_000
@@ -27,10 +27,10 @@ def small_jpeg(image: frames.Pixels) -> bytes:
         side = max(picture.size) * 3 // 4
 
 
-def snapshot_of(frame: frames.Picture, record: Record) -> Snapshot:
+def snapshot_of(frame: frames.Picture, record: Record) -> SnapshotReply:
     """The snapshot of a frame, as yet without an id."""
     encoded = msgspec.json.encode(record)
     if len(encoded) > MAX_RECORD_BYTES:
-        return Snapshot(PROTOCOL_VERSION, "", error="The frame holds too many shapes to send.")
+        return SnapshotReply(PROTOCOL_VERSION, "", error="The frame holds too many shapes to send.")
     jpeg = small_jpeg(frames.crop_bgr(frame))
-    return Snapshot(PROTOCOL_VERSION, "", jpeg, frames.size_of(frame), msgspec.Raw(encoded))
+    return SnapshotReply(PROTOCOL_VERSION, "", jpeg, frames.size_of(frame), msgspec.Raw(encoded))

@@ -1,5 +1,6 @@
 """How a command reaches a state's one writer, camera or hub: by a socket if it runs, or else by being it."""
 
+import inspect
 import logging
 import os
 import selectors
@@ -9,15 +10,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, TypeVar, cast, get_type_hints
+from typing import Any, Generic, Protocol, TypeVar, cast, get_type_hints
 
 import msgspec
 
 from ...engine.errors import FovealError
 from ..store.database import Database
 from ..store.location import StateInUseError, WriterLock
+from .files import Closing
 
 log = logging.getLogger(__name__)
 
@@ -64,11 +66,31 @@ def offered(method: Method) -> Method:
     return cast(Method, locked)
 
 
+def call_checked(method: Any, given: dict[str, Any]) -> Any:
+    """Calls it with values from a command or a web request, converted to what its annotations ask for."""
+    try:
+        arguments: object = msgspec.convert(given, _arguments_of(method.__func__), strict=False)
+    except msgspec.ValidationError as error:
+        raise FovealError(f"The request is not valid: {error}.") from None
+    return method(**{key: getattr(arguments, key) for key in given})
+
+
+@cache
+def _arguments_of(function: Callable[..., Any]) -> type:
+    hints = get_type_hints(function, include_extras=True)
+    fields: list[Any] = [
+        (name, hints[name]) if parameter.default is parameter.empty else (name, hints[name], None)
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name in hints
+    ]
+    return msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
+
+
 class NotRunningError(FovealError):
     """No writer is listening."""
 
 
-class Call(msgspec.Struct):
+class RemoteCall(msgspec.Struct):
     function: str
     keys: dict[str, Any]
 
@@ -80,7 +102,7 @@ class Outcome(msgspec.Struct):
 
 def _encoded(function: str, keys: dict[str, Any]) -> bytes:
     try:
-        call = msgspec.msgpack.encode(Call(function, keys))
+        call = msgspec.msgpack.encode(RemoteCall(function, keys))
     except (UnicodeEncodeError, OverflowError):
         raise FovealError("An argument holds bytes that are not text, or too large a number.") from None
     if len(call) >= MAX_CALL_BYTES:
@@ -96,25 +118,17 @@ def _unpacked(data: bytes, kind: Any) -> Any:
 
 
 def _answer(services: Mapping[str, Service], encoded: bytes) -> bytes:
-    """Carries out an encoded `Call`, and returns its encoded `Outcome`."""
+    """Carries out an encoded `RemoteCall`, and returns its encoded `Outcome`."""
     try:
-        call: Call = _unpacked(encoded, Call)
+        call: RemoteCall = _unpacked(encoded, RemoteCall)
         service, _, name = call.function.partition(".")
         function: Any = getattr(services.get(service), name, None)
-        hints = get_type_hints(function, include_extras=True) if hasattr(function, "offered") else None
-        if hints is None or call.keys.keys() - hints.keys():
+        if not hasattr(function, "offered"):
             raise FovealError(OTHER_VERSION)
-        outcome = Outcome(function(**{k: _converted(k, value, hints[k]) for k, value in call.keys.items()}))
+        outcome = Outcome(call_checked(function, call.keys))
     except FovealError as error:
         outcome = Outcome(error=str(error))
     return msgspec.msgpack.encode(outcome)
-
-
-def _converted(key: str, value: Any, kind: Any) -> Any:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise FovealError(f"Bad value for {key}: {error}.") from None
 
 
 def _result(reply: bytes) -> Any:
@@ -213,7 +227,7 @@ def call_running(folder: Path, function: str, /, **keys: Any) -> Any:
     return _result(send(folder, _encoded(function, keys)))
 
 
-class Caller(Generic[W]):
+class Caller(Closing, Generic[W]):
     """`call("people.list", most=5)`. Results come back as plain values. Use it as a context manager.
 
     If no writer is running, `open_here` makes this process the writer, which is then `local`.
@@ -236,10 +250,7 @@ class Caller(Generic[W]):
                 time.sleep(PAUSE_SECONDS)
         return _result(_answer(self.local.services, call))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self.local:
             self.local.close()
 

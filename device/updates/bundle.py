@@ -1,6 +1,5 @@
 """The bundle: all that an update changes, as one JSON file. It holds no personal data."""
 
-import hashlib
 from typing import Annotated, Any
 
 import msgspec
@@ -95,4 +94,6 @@ def decode_bundle(data: bytes) -> Bundle:
 
 
 def parcel_of(data: bytes, name: str = FILE_NAME) -> Parcel:
+    import hashlib  # a camera with no bundle starts without it
+
     return Parcel(name, len(data), hashlib.sha256(data).hexdigest())

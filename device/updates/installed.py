@@ -1,11 +1,10 @@
 """The profile that a bundle and a camera's own configuration give together."""
 
 import logging
-from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from ...engine.errors import FovealError
 from ...engine.logic import Theory
@@ -14,7 +13,7 @@ from ..profile import Profile, configured_profile
 from ..store.database import Database
 from ..store.location import STORE, find_state
 from .bundle import Bundle
-from .storage import DiskStorage
+from .storage import BundleStorage
 from .updater import read_bundle
 
 if TYPE_CHECKING:
@@ -23,10 +22,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def with_bundle(own: Profile, bundle: Bundle, storage: DiskStorage) -> Profile:
+def with_bundle(own: Profile, bundle: Bundle, storage: BundleStorage) -> Profile:
     """The bundle wins, but not over what the camera's owner switched off or masked, nor their front end."""
     given = override(Config(shapes=own.shapes, faces=own.faces, areas=own.areas), {**bundle.settings})
-    faces = structs.replace(
+    faces = replace(
         given.faces,
         enabled=own.faces.enabled and given.faces.enabled,
         front_end=own.faces.front_end or given.faces.front_end,
@@ -34,9 +33,9 @@ def with_bundle(own: Profile, bundle: Bundle, storage: DiskStorage) -> Profile:
     return replace(
         own,
         theory=own.theory if bundle.theory is None else Theory.parse(bundle.theory, "the bundle's theory"),
-        shapes=structs.replace(given.shapes, enabled=own.shapes.enabled and given.shapes.enabled),
+        shapes=replace(given.shapes, enabled=own.shapes.enabled and given.shapes.enabled),
         faces=faces,
-        areas=structs.replace(given.areas, masks=tuple(dict.fromkeys(own.areas.masks + given.areas.masks))),
+        areas=replace(given.areas, masks=tuple(dict.fromkeys(own.areas.masks + given.areas.masks))),
         rules=_rules(bundle.rules) if bundle.rules is not None and faces.enabled else own.rules,
         model_folders=tuple(map(storage.folder_of, bundle.files)),
         bundle=bundle.number,
@@ -57,7 +56,7 @@ def installed_profile(config: Config, own_theory: bool = False) -> Profile:
     try:
         state = find_state(config.state)
         with Database(state / STORE, writable=False) as database:
-            storage = DiskStorage(state, database)
+            storage = BundleStorage(state, database)
             parcel = storage.load().bundle
         profile = with_bundle(own, read_bundle(storage, parcel), storage) if parcel else own
     except FovealError as error:

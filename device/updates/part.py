@@ -17,7 +17,7 @@ from ..sources.source import Frame
 from .bundle import Bundle
 from .installed import with_bundle
 from .self_tests import run_self_tests
-from .storage import DiskStorage
+from .storage import BundleStorage
 from .updater import StaleOrderError, Updater
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Updates(Part):
 
     def __init__(self, camera: Camera, own: Profile, config: Config) -> None:
         self._camera, self._own, self._config = camera, own, config
-        self._storage = DiskStorage(camera.store.folder, camera.store.database)
+        self._storage = BundleStorage(camera.store.folder, camera.store.database)
         self._link: MqttLink | None = None
         self._failures, self._failed_now = 0, False
         self._updater = Updater(config.camera_id, config.hub.key, self._storage, self._install)

@@ -9,15 +9,31 @@ from pathlib import Path
 import msgspec
 
 from ...engine.errors import FovealError
-from ..protocol.updates import Parcel
+from ..protocol.updates import Job, Parcel, State
 from ..store.database import Database, StoreError
-from .updater import UpdateStatus
 
 NOTE = "updates"
 
 
-class DiskStorage:
-    """A file grows piece by piece, so a fetch goes on from where a restart cut it."""
+class UpdateStatus(msgspec.Struct, frozen=True):
+    """What outlives the process."""
+
+    version: int = 1
+    configured_key: str | None = None  # as the configuration had it when `key` was pinned
+    key: str | None = None
+    bundle: Parcel | None = None
+    previous: Parcel | None = None
+    job: Job | None = None
+    state: State = "done"
+    error: str | None = None
+    exposed: bool = False  # to an unproven bundle: if a run finds this at its start, the last one crashed
+
+
+class BundleStorage:
+    """A file grows piece by piece, so a fetch goes on from where a restart cut it.
+
+    A method raises `StoreError` if the disk refuses.
+    """
 
     def __init__(self, state: Path, database: Database) -> None:
         self._folder, self._db = state / "updates", database
@@ -43,6 +59,7 @@ class DiskStorage:
         return path if path.exists() else next(known, None) or path
 
     def held(self, parcel: Parcel) -> int:
+        """How many of its bytes are here."""
         with self._explained():
             path = self._source(parcel)
             return path.stat().st_size if path.exists() else 0

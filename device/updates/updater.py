@@ -6,9 +6,9 @@ back in use.
 """
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -16,9 +16,10 @@ from msgspec.structs import replace
 from ...engine.errors import FovealError
 from ..ids import new_id
 from ..protocol.signing import verified
-from ..protocol.updates import ASK, MAX_REASON, REPORT, Ask, Job, Parcel, State, UpdateReport, decode_piece
+from ..protocol.updates import ASK, MAX_REASON, REPORT, Ask, Job, Parcel, UpdateReport, decode_piece
 from ..store.database import StoreError
 from .bundle import Bundle, decode_bundle, parcel_of
+from .storage import BundleStorage
 
 log = logging.getLogger(__name__)
 
@@ -26,39 +27,6 @@ ASK_AGAIN_SECONDS = 5
 REPORT_AGAIN_SECONDS = 60  # a broker whose queue is full drops messages without a word
 TRIAL_FRAMES = 10  # a trial proves nothing while the source is stalled
 FETCHES = 3  # of files that turn out not to match their hash
-
-
-class UpdateStatus(msgspec.Struct, frozen=True):
-    """What outlives the process."""
-
-    version: int = 1
-    configured_key: str | None = None  # as the configuration had it when `key` was pinned
-    key: str | None = None
-    bundle: Parcel | None = None
-    previous: Parcel | None = None
-    job: Job | None = None
-    state: State = "done"
-    error: str | None = None
-    exposed: bool = False  # to an unproven bundle: if a run finds this at its start, the last one crashed
-
-
-class BundleStorage(Protocol):
-    """Where the standing and the files are kept. A method raises `StoreError` if the disk refuses."""
-
-    def load(self) -> UpdateStatus: ...
-
-    def save(self, status: UpdateStatus) -> None: ...
-
-    def held(self, parcel: Parcel) -> int:
-        """How many of its bytes are here."""
-
-    def append(self, parcel: Parcel, data: bytes) -> None: ...
-
-    def read(self, parcel: Parcel) -> bytes: ...
-
-    def discard(self, parcel: Parcel) -> None: ...
-
-    def keep_only(self, parcels: Iterable[Parcel]) -> None: ...
 
 
 class Outgoing(NamedTuple):

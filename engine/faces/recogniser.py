@@ -260,16 +260,8 @@ class Recogniser:
         self._settle()
         return self._labelling.snapshot()
 
-    @property
-    def weights(self) -> Weights:
-        return self._network.weights
-
     def set_weights(self, weights: Weights | None) -> None:
         self._network.set_weights(weights)
-
-    def set_rules(self, rules: Rules) -> None:
-        rules.check_evidence(EVIDENCE)
-        self._network.set_rules(rules)
 
     def _sighting(self, face: str) -> Sighting:
         if face not in self:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from msgspec import Struct
+
 from ..errors import FovealError
 
 if TYPE_CHECKING:
@@ -32,16 +34,14 @@ class Face:
     zones: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True):
     """A sighting began, changed its name, group or zones, or ended."""
 
     phase: Phase
     face: Face
 
 
-@dataclass(frozen=True, slots=True)
-class Keepsake:
+class Keepsake(Struct, frozen=True):
     """What is worth storing of a face.
 
     `crop` is a small JPEG with the face at a fixed place, which any front end can describe again.

@@ -27,7 +27,10 @@ BUILTIN_FILE = Path(__file__).with_name("builtin.pl")
 
 
 class Verdict(Struct):
-    """`concepts` lists all that hold for the picture or any shape in it; `by_shape` goes by shape id."""
+    """`concepts` lists all that hold for the picture or any shape in it; `by_shape` goes by shape id.
+
+    A shape's concepts each come after those that they build on, and otherwise in the theory's order.
+    """
 
     concepts: list[str]
     by_shape: dict[str, list[str]]
@@ -51,12 +54,9 @@ class Theory:
             key for key, rules in self.program.definitions.items() if _is_concept(key, rules)
         ]
         self.concepts = list(dict.fromkeys(name for name, _ in self.concept_keys))
+        ordered = sorted(self.concept_keys, key=_dependency_order(self.program).__getitem__)
         self._of_picture, self._of_shape = (
-            [
-                (key[0], self.program.predicate(key, (True,) * arity))
-                for key in self.concept_keys
-                if key[1] == arity
-            ]
+            [(key[0], self.program.predicate(key, (True,) * arity)) for key in ordered if key[1] == arity]
             for arity in (0, 1)
         )
 
@@ -154,6 +154,20 @@ def concept_name(typed: str, background: Theory | None = None) -> str:
 
 def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+
+
+def _dependency_order(program: Program) -> dict[Key, int]:
+    """Each predicate's place in a depth-first post-order of the calls."""
+    places: dict[Key, int] = {}
+    entered, stack = set(), list(reversed(program.definitions))
+    while stack:
+        if (key := stack[-1]) in entered:
+            places.setdefault(stack.pop(), len(places))
+        else:
+            entered.add(key)
+            goals = [goal for clause in program.definitions.get(key, ()) for goal in calls(clause.body)]
+            stack += [goal.key for goal in reversed(goals) if goal.key not in entered]
+    return places
 
 
 def _is_concept(key: Key, definition: list[Clause]) -> bool:

@@ -1,6 +1,6 @@
 """Markov logic: rules, lazy grounding, residual belief propagation and weight learning."""
 
-from .learning import Learned, learn_weights
+from .learning import WeightFit, learn_weights
 from .network import Network
 from .rules import Rules
 from .values import UNKNOWN, Atom, Belief, Reason, Snapshot
@@ -10,11 +10,11 @@ __all__ = [
     "UNKNOWN",
     "Atom",
     "Belief",
-    "Learned",
     "Network",
     "Reason",
     "Rules",
     "Snapshot",
+    "WeightFit",
     "Weights",
     "learn_weights",
     "without_person",

@@ -20,7 +20,6 @@ from .habits import habit_questions, habit_spreads
 from .likelihood import Likelihood, Parameters, Question, Target, factors_of, target_losses
 from .minimise import minimise
 from .model import GroundModel
-from .rules import Rules
 from .syntax import MAX_WEIGHT
 from .values import NO_LABEL, UNKNOWN, Label, Snapshot
 from .weights import Key, Weights, lessons_of, weights_of
@@ -35,7 +34,7 @@ NEGLIGIBLE = 0.005  # a shift too small to store
 Targets = dict[str, list[Target]]  # by blob
 
 
-class Learned(NamedTuple):
+class WeightFit(NamedTuple):
     """`weights` is None unless they did better. Scores are log-losses on hidden labels: less is better."""
 
     weights: Weights | None
@@ -43,20 +42,20 @@ class Learned(NamedTuple):
     after: float
 
 
-def learn_weights(snapshot: Snapshot) -> Learned:
+def learn_weights(snapshot: Snapshot) -> WeightFit:
     """Fits weights afresh from the priors and the labels. The same snapshot always gives the same result.
 
     They must beat the priors on hidden labels by more than chance would, and also the present weights on
     the labels that those never saw. Present weights that rest on a withdrawn label have no such standing.
     """
-    model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
+    model = GroundModel.of(snapshot)
     targets = _targets(model, snapshot)
     lessons = [_lesson(blob, label) for blob, label in snapshot.labels.items()]
     taught = set(lessons_of(snapshot.weights))
     outdated = bool(model.shifts) and not (taught and taught <= set(lessons))
     fallback = weights_of({}) if outdated else None
     if len(targets) < MIN_LABELS or not model.rules.rules:
-        return Learned(fallback, 0.0, 0.0)
+        return WeightFit(fallback, 0.0, 0.0)
 
     folds = [dict(list(targets.items())[start::FOLDS]) for start in range(FOLDS)]
     present, priors = _judged(model, model.shifts, folds), _judged(model, {}, folds)
@@ -69,7 +68,7 @@ def learn_weights(snapshot: Snapshot) -> Learned:
 
     gains, cautious_gains = (priors - learned).T
     if gains.mean() <= gains.std() / np.sqrt(len(gains)) + 1e-4 or cautious_gains.mean() <= 0:
-        return Learned(fallback, float(priors[:, 0].mean()), float(learned[:, 0].mean()))
+        return WeightFit(fallback, float(priors[:, 0].mean()), float(learned[:, 0].mean()))
     before, after = priors, learned
     if taught and not outdated:
         blobs = [blob for fold in folds for blob in fold]
@@ -77,9 +76,9 @@ def learn_weights(snapshot: Snapshot) -> Learned:
         before, after = (present[new], learned[new]) if new.any() else (learned, learned)
     scores = float(before[:, 0].mean()), float(after[:, 0].mean())
     if scores[1] >= scores[0]:
-        return Learned(None, *scores)
+        return WeightFit(None, *scores)
     used = [_lesson(blob, snapshot.labels[blob]) for blob in targets]
-    return Learned(weights_of(fit([q for part in questions for q in part], model), used), *scores)
+    return WeightFit(weights_of(fit([q for part in questions for q in part], model), used), *scores)
 
 
 def ask(model: GroundModel, targets: Targets) -> list[Question]:

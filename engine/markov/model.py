@@ -43,8 +43,8 @@ class GroundModel:
         self._pending = False
 
     @classmethod
-    def of(cls, snapshot: Snapshot, rules: Rules) -> "GroundModel":
-        model = cls(rules, shifts_of(snapshot.weights), snapshot.lifetime)
+    def of(cls, snapshot: Snapshot) -> "GroundModel":
+        model = cls(Rules.parse(snapshot.rules), shifts_of(snapshot.weights), snapshot.lifetime)
         for person in snapshot.people:
             model.add_person(person)
         for blob in snapshot.evidence:

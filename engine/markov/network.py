@@ -128,10 +128,6 @@ class Network:
         self._model.set_shifts(shifts_of(weights))
         self._weights = weights or weights_of({})
 
-    def set_rules(self, rules: Rules) -> None:
-        """Rules whose text is unchanged keep their learned weights."""
-        self._model = GroundModel.of(self.snapshot(), rules)
-
     def snapshot(self) -> Snapshot:
         model = self._model
         return Snapshot(

@@ -66,11 +66,6 @@ class Rules:
         except RuleError as error:
             raise FovealError(f"{origin}:{error}") from None
 
-    @property
-    def predicates(self) -> dict[str, int]:
-        """The evidence that the rules read, each with its number of arguments."""
-        return {name: self.arities[name] for rule in self.rules for name in sorted(rule.reads)}
-
     def check_evidence(self, supplied: Mapping[str, int]) -> None:
         """Refuses a rule that could never apply because its evidence is not among that supplied."""
         for rule in self.rules:
@@ -80,21 +75,6 @@ class Rules:
                     raise FovealError(f"{where}: there is no {name}; the evidence is {', '.join(supplied)}")
                 if supplied[name] != self.arities[name]:
                     raise FovealError(f"{where}: {name} takes {supplied[name]} arguments")
-
-    def without(self, *predicates: str) -> "Rules":
-        """These rules, less those that read any of the predicates."""
-        kept = [rule for rule in self.rules if rule.reads.isdisjoint(predicates)]
-        declared = [
-            f"{name}({', '.join(self.kinds.get((name, index), 'value') for index in range(arity))})\n"
-            for name, arity in self.arities.items()
-        ]
-        return Rules.parse("".join([*declared, *map(_written, kept)]), self.origin)
-
-
-def _written(rule: Rule) -> str:
-    if rule.hard:
-        return f"{rule.text}.\n"
-    return "".join(f"{prior.weight} {prior.text or rule.text}\n" for prior in rule.priors)
 
 
 def _is_prior(line: Statement) -> bool:

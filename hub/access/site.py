@@ -3,7 +3,6 @@
 import fcntl
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ import msgspec
 
 from ...device.ids import HUB, check_camera_id
 from ...device.mqtt.settings import BrokerSettings, address_of
+from ...device.system.files import give_to_owner, write_whole
 from ...engine.errors import FovealError
 from ...engine.files import read_text
 from ..config import check_has_hub
@@ -141,7 +141,8 @@ def changing(state: Path) -> Iterator[Site]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield (site := read_site(state) or Site())
         for name, text in _files(site, folder).items():
-            _write(folder / name, text)
+            if not ((path := folder / name).exists() and path.read_bytes() == text.encode()):
+                write_whole(path, text.encode(), owner_of=folder)
     finally:
         os.close(lock)
 
@@ -157,26 +158,3 @@ def _files(site: Site, folder: Path) -> dict[str, str]:
         files[mosquitto.CONFIG] = mosquitto.config_text(folder, site.port, set(site.addresses) <= {*LOOPBACK})
     # Last, so that a command that is cut short can be given again.
     return files | {FILE: msgspec.json.encode(site, enc_hook=os.fspath).decode()}
-
-
-def _write(path: Path, text: str) -> None:
-    """Whole or not at all, and private from its first byte."""
-    if path.exists() and path.read_bytes() == text.encode():
-        return
-    descriptor, scratch = tempfile.mkstemp(dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        give_to_owner(Path(scratch), path.parent)
-        Path(scratch).replace(path)
-    finally:
-        Path(scratch).unlink(missing_ok=True)
-
-
-def give_to_owner(path: Path, folder: Path) -> None:
-    """What root writes for an installed hub must be the service's own."""
-    if os.geteuid() == 0:
-        owner = folder.stat()
-        os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)

@@ -6,18 +6,19 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
 from ...device.config import Config, override
+from ...device.system.files import Closing
 from ...engine.errors import FovealError
 
 READY = b"ready\n"
 STOP_SECONDS = 5
 
 
-class CameraProcess:
+class CameraProcess(Closing):
     """`options` are keys of a camera's configuration. They go by pipe, since they hold a password."""
 
     def __init__(self, options: dict[str, Any]) -> None:
@@ -38,10 +39,7 @@ class CameraProcess:
         if (line := self._process.stdout.readline()) != READY:
             raise FovealError(line.decode().strip() or f"The camera {self._name} ended as it started.")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         with self._process:
             with suppress(subprocess.TimeoutExpired):
                 self._process.communicate(timeout=STOP_SECONDS)  # closes its input

@@ -9,7 +9,7 @@ from ...device.labels.names import name_key, tidy_name
 from ...device.labels.roster import Person
 from ...device.protocol.sync import MAX_REASONS, SentReasons
 from ...device.store.database import Database
-from ...device.store.labelling import Labelling
+from ...device.store.labelling import LabelService
 from ...device.store.labels import Labels
 from ...device.system.control import offered
 from ...device.wording import reason_lines
@@ -44,7 +44,7 @@ class People(HubPart):
         with self._enrolling:
             self._front_end = self._front_end or self._grouping.new_front_end()
             photo = keepsake_of(self._front_end, decode_image(data, filename), box)
-        return Labelling(self._db, self._labels).enrol(name, [photo], self._front_end.name)[0]
+        return LabelService(self._db, self._labels).enrol(name, [photo], self._front_end.name)[0]
 
     @offered
     def crop(self, face: str) -> bytes:

@@ -1,1 +1,1 @@
-"""The cameras: how each is, their events, and the hub's side of sync."""
+"""The cameras: how each is, and their events."""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from ...device.labels.operations import Id
+from ...device.ids import Id
 from ...device.protocol.records import EVENT_TYPES, Confidence
 from ...device.protocol.sync import EventBody, Events, Seconds
 from ...device.store.database import Database, listed

@@ -11,7 +11,7 @@ from ...device.ids import digest, new_id
 from ...device.mqtt.connection import Message
 from ...device.protocol.messages import PROTOCOL_VERSION, decode
 from ...device.protocol.records import Record, shapes_of
-from ...device.protocol.sync import SNAPSHOT, Snapshot, SnapshotRequest, decode_versioned, to_camera
+from ...device.protocol.sync import SNAPSHOT, SnapshotReply, SnapshotRequest, decode_versioned, to_camera
 from ...device.protocol.topics import topic
 from ...device.store.database import Database
 from ...device.store.labels import Labels
@@ -85,11 +85,12 @@ def checked_record(data: bytes) -> Record:
         "concepts": given.concepts,
         "polygons": [usual | shape for shape in given.polygons],
         "ellipses": [usual | shape for shape in given.ellipses],
-        "faces": [
-            {"person": None, "group": "", "zones": [], **f, "name": None, "why": []} for f in given.faces
-        ],
+        "faces": [{"person": None, "group": "", "zones": [], **face, "name": None} for face in given.faces],
     }
-    return decode(msgspec.json.encode(record), Record, 2 * MAX_RECORD_BYTES)
+    try:
+        return msgspec.convert(record, Record)
+    except msgspec.ValidationError as error:
+        raise FovealError(f"Its record is not valid: {str(error)[:200]}.") from None
 
 
 def upload_of(image: "Pixels", name: str, theory: "Theory") -> Upload:
@@ -162,7 +163,7 @@ class Pictures(HubPart):
         return self.get(picture)
 
     def _on_picture(self, message: Message) -> None:
-        camera, picture = sender_of(message), decode_versioned(message.payload, Snapshot)
+        camera, picture = sender_of(message), decode_versioned(message.payload, SnapshotReply)
         if picture.id not in self._asked or self._asked[picture.id][1] != camera:
             raise FovealError("No such snapshot was asked of that camera.")
         try:
@@ -207,12 +208,9 @@ class Pictures(HubPart):
     @offered
     def get(self, picture: str) -> Row:
         still, name_of = self._still(picture), self._labels.roster.name_of
-        record = {
-            **still.record,
-            "faces": [f | {"name": name_of(f["person"])} for f in still.record["faces"]],
-        }
+        faces = [face | {"name": name_of(face["person"])} for face in still.record["faces"]]
         shown = {key: getattr(still, key) for key in ("camera", "name", "time", "width", "height")}
-        return {"id": picture, **shown, "record": record}
+        return {"id": picture, **shown, "record": {**still.record, "faces": faces}}
 
     @offered
     def jpeg(self, picture: str) -> bytes:

@@ -175,10 +175,6 @@ class Rollouts(HubPart):
         return self._row(rollout) | {"cameras": cameras}
 
     @offered
-    def count(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM rollouts"))
-
-    @offered
     def list(self, start: int = 0, most: int = 100) -> Rows:
         """Newest first."""
         found = self._plan.rollouts("ORDER BY number DESC LIMIT ? OFFSET ?", window(start, most))

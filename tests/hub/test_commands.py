@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from foveal.hub.web.drawing import figure_of
 from tests.support.commands import json_lines
+from tests.support.hub_cameras import some_event
 
 
 @pytest.fixture
@@ -54,3 +56,19 @@ def test_a_camera_cannot_steer_the_terminal(run, rig, door, stopped):
     for line in ("cameras", "events", "people", "people Ada", "why b"):
         shown = run(*line.split()).stdout
         assert " forged" in shown and all(line.isprintable() for line in shown.split("\n"))
+
+
+def test_a_camera_has_every_label_only_once_it_has_said_so(rig, door):
+    door.see("a")
+    rig.heal()
+    assert rig.hub.cameras.get("door")["labels_current"]
+    rig.hub.labelling.label(id="a", name="Ada")
+    assert not rig.hub.cameras.get("door")["labels_current"]
+    rig.heal()
+    assert rig.hub.cameras.get("door")["labels_current"]
+
+
+def test_a_square_is_a_square_in_the_terminal_and_on_the_page(run, door, stopped):
+    door.store.outbox.put([event := some_event()])
+    stopped()
+    assert "red square (" in run("events").stdout and figure_of(event).name == "square"

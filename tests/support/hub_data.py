@@ -15,7 +15,7 @@ from foveal.device.models import load_front_end
 from foveal.device.mqtt.connection import Message
 from foveal.device.observation import Observation, record_of
 from foveal.device.protocol.messages import PROTOCOL_VERSION, Health
-from foveal.device.protocol.sync import Crop, Events, Sighting, Sightings
+from foveal.device.protocol.sync import Crop, Events, SentSighting, Sightings
 from foveal.device.sources.demo import Scene, portrait
 from foveal.engine.faces import FrontEnd
 from foveal.engine.faces.looks import Look, to_memo
@@ -54,7 +54,7 @@ def _add_visits(hub: Hub, people: int, cameras: int, sightings: int, crop: bytes
         camera = f"camera-{number:04}"
         hub.cameras.heard(camera)
         visits = [
-            Sighting(
+            SentSighting(
                 Crop(new_id(), crop),
                 dice.uniform(0, 6 * 86_400),
                 dice.choice(known) if dice.random() < 0.7 else None,
@@ -74,7 +74,7 @@ def _add_visits(hub: Hub, people: int, cameras: int, sightings: int, crop: bytes
     hub.sightings.regroup(groups, {})
 
 
-def _event_of(visit: Sighting) -> dict[str, Any]:
+def _event_of(visit: SentSighting) -> dict[str, Any]:
     face = {"id": visit.crop.face, "person": visit.person, "confidence": 0.95, "box": [10, 10, 60, 80]}
     return {"type": "face", "phase": "new", "time": time.time() - visit.age, "zones": [], **face}
 

@@ -35,8 +35,10 @@ class Stream:
     faces, of which one in six is somebody else's. One in five shares a frame with the face before it.
     """
 
-    def __init__(self, people: int, capacity: int, seed: int = 0, labelled: float = 0.05) -> None:
-        self.network = Network(RULES, capacity=capacity, lifetime=capacity * 120.0)
+    def __init__(
+        self, people: int, capacity: int, seed: int = 0, labelled: float = 0.05, rules: Rules = RULES
+    ) -> None:
+        self.network = Network(rules, capacity=capacity, lifetime=capacity * 120.0)
         self.people = [f"p{number}" for number in range(people)]
         self.truth: dict[str, str] = {}
         self.count = 0
@@ -108,7 +110,7 @@ class NumpySolver:
     """Flooding belief propagation over a network that is already grounded, in float32 and all vectorised."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
+        model = GroundModel.of(snapshot)
         model.solve()
         nodes = list(model.graph.nodes.values())
         numbers = {node: number for number, node in enumerate(nodes)}

@@ -5,7 +5,8 @@ import time
 from foveal.device.protocol.topics import topic
 from foveal.device.protocol.updates import ORDER, PIECE
 from foveal.device.store.database import StoreError
-from foveal.device.updates.updater import TRIAL_FRAMES, Updater, UpdateStatus
+from foveal.device.updates.storage import UpdateStatus
+from foveal.device.updates.updater import TRIAL_FRAMES, Updater
 from foveal.engine.errors import FovealError
 
 

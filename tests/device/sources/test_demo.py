@@ -12,7 +12,7 @@ from foveal.device.sources.demo import CAST, Scene, portrait
 from foveal.device.sources.demo.scene import ROUND_SECONDS
 from foveal.engine.errors import FovealError
 from foveal.engine.faces import Recogniser, keepsake_of
-from foveal.engine.faces.frontend import overlap
+from foveal.engine.faces.frontend import iou
 from foveal.engine.faces.values import Example
 from foveal.engine.shapes import find_shapes
 from tests.device.sources.helpers import next_frame, source_at
@@ -32,9 +32,7 @@ def watch(recogniser, view, fps=3):
     scene = Scene(view)
     for moment in np.arange(0, ROUND_SECONDS, 1 / fps):
         for face in recogniser.watch(scene.draw(moment), moment):
-            yield from (
-                (who, face) for who, box in scene.faces(moment).items() if overlap(box, face.box) > 0.3
-            )
+            yield from ((who, face) for who, box in scene.faces(moment).items() if iou(box, face.box) > 0.3)
 
 
 def new_recogniser(front_end):
@@ -109,7 +107,7 @@ def test_a_portrait_enrols_that_person_alone(front_end, known):
     for moment in (5, 14.5, 20):
         for face_id in recogniser.add_still(scene.draw(moment)):
             box = recogniser.face(face_id).box
-            names[face_id] = max(scene.faces(moment).items(), key=lambda item: overlap(item[1], box))[0]
+            names[face_id] = max(scene.faces(moment).items(), key=lambda item: iou(item[1], box))[0]
     assert {(who, recogniser.face(face_id).person) for face_id, who in names.items()} == {
         (who, str(who) if who == known else None) for who in EVERYONE
     }

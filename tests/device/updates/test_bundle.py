@@ -20,12 +20,12 @@ from foveal.device.protocol.updates import Job, Order, decode_piece
 from foveal.device.updates.bundle import MAX_BUNDLE_BYTES, Bundle, decode_bundle, parcel_of
 from foveal.device.updates.installed import with_bundle
 from foveal.device.updates.self_tests import run_self_tests, self_test_of
-from foveal.device.updates.storage import DiskStorage
+from foveal.device.updates.storage import BundleStorage
 from foveal.engine.errors import FovealError
 from foveal.engine.logic import Theory, builtin_theory
 from foveal.engine.shapes.values import Ellipse, Polygon, Shapes
 
-STORAGE = DiskStorage(Path("nowhere"), None)
+STORAGE = BundleStorage(Path("nowhere"), None)
 SHAPES = Shapes(
     [Polygon(np.array([(0.0, 0), (50, 0), (50, 50), (0, 50)]), id="secret", colour="red")],
     [Ellipse((25, 25), (10, 10), 0)],

@@ -9,8 +9,7 @@ from foveal.device.store.database import Database
 from foveal.device.store.location import STORE
 from foveal.device.updates.bundle import Bundle, parcel_of
 from foveal.device.updates.part import PATIENCE
-from foveal.device.updates.storage import DiskStorage
-from foveal.device.updates.updater import UpdateStatus
+from foveal.device.updates.storage import BundleStorage, UpdateStatus
 from foveal.engine.faces import builtin_rules
 from tests.support.commands import command, foveal, json_lines
 
@@ -129,7 +128,7 @@ def test_a_proven_theory_is_kept_through_a_hard_scene_but_not_for_ever(tmp_path)
     data = msgspec.json.encode(Bundle(1, 1, RUNAWAY + WEDGE))
     (state := tmp_path / "state").mkdir()
     with Database(state / STORE) as database:
-        storage = DiskStorage(state, database)
+        storage = BundleStorage(state, database)
         storage.append(parcel_of(data), data)
         storage.save(UpdateStatus(bundle=parcel_of(data)))
     colours = [RED] * 3 + [(220, 0, 0)] + [RED] * (PATIENCE + 1)

@@ -11,7 +11,7 @@ from foveal.device.protocol.signing import SigningKey
 from foveal.device.protocol.updates import PIECE_BYTES, REPORT, Ask, Job, Order, UpdateReport, piece
 from foveal.device.store.database import Database, StoreError
 from foveal.device.updates.bundle import Bundle, parcel_of
-from foveal.device.updates.storage import DiskStorage
+from foveal.device.updates.storage import BundleStorage
 from foveal.device.updates.updater import TRIAL_FRAMES, Updater
 from foveal.engine.errors import FovealError
 from tests.support.updates import MemoryStorage
@@ -94,7 +94,7 @@ class Bench:
 @pytest.fixture
 def disk(tmp_path):
     with Database(tmp_path / "store") as database:
-        yield DiskStorage(tmp_path, database)
+        yield BundleStorage(tmp_path, database)
 
 
 def test_a_trial_needs_both_its_time_and_some_frames():

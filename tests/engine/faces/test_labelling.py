@@ -14,6 +14,7 @@ from foveal.engine.faces.sighting import Sighting
 from foveal.engine.markov import Network, Rules, learn_weights
 from foveal.engine.settings import FaceSettings
 from tests.engine.faces.helpers import NoModels, World, new_recogniser, stage
+from tests.support.ablation import rules_without
 
 NOT_ADA = frozenset({"ada"})
 
@@ -97,12 +98,13 @@ def test_a_name_passes_to_a_face_that_resembles_only_other_sightings(world):
     assert world.name(profile) == "ada" and "SimilarFace" in world.rules_behind(profile)
 
 
-def test_one_person_is_not_in_a_frame_twice(world):
+@pytest.mark.parametrize(("left_out", "second"), [((), None), (("SameFrame", "Outshone"), "ada")])
+def test_one_person_is_not_in_a_frame_twice(left_out, second):
+    world = World(rules=rules_without(builtin_rules(), *left_out))
+    world.enrol("ada", noise=0)
     world.make_like("sister", "ada", 0.65)
     ada, sister = world.recogniser.add_looks([world.look("ada", noise=0.3), world.look("sister", noise=0.3)])
-    assert (world.name(ada), world.name(sister)) == ("ada", None)
-    world.recogniser.set_rules(builtin_rules().without("SameFrame", "Outshone"))
-    assert world.name(sister) == "ada"
+    assert (world.name(ada), world.name(sister)) == ("ada", second)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -293,9 +295,9 @@ def test_any_run_of_labels_ends_as_if_only_the_last_had_been_given(seed):
     assert names[0] == names[1] and any(names[0].values())
 
 
-def test_a_rule_that_reads_unknown_evidence_is_refused_with_its_line(world):
+def test_a_rule_that_reads_unknown_evidence_is_refused_with_its_line():
     with pytest.raises(FovealError, match=r"mine:2.*InZome"):
-        world.recogniser.set_rules(Rules.parse("1 Label(b, Unknown)\nInZome(b, +z) => Label(b, +o)", "mine"))
+        World(rules=Rules.parse("1 Label(b, Unknown)\nInZome(b, +z) => Label(b, +o)", "mine"))
 
 
 def test_bad_examples_are_refused_and_change_nothing(world):

@@ -29,7 +29,7 @@ STATES = np.arange(len(PEOPLE) + 1)
 def check_gradient(net, blob):
     """Against finite differences of the log-probability that enumeration gives, away from the priors."""
     snapshot = net.snapshot()
-    model = GroundModel.of(snapshot, Rules.parse(snapshot.rules))
+    model = GroundModel.of(snapshot)
     state = model.states[snapshot.labels[blob].person]
     questions = ask(model, {blob: [Target(state == STATES, STATES >= 0, 1.0)]})
     parameters = Parameters(factors_of(questions), model.states, {})

@@ -230,10 +230,10 @@ def test_forgetting_a_person_leaves_no_trace():
     assert net.marginals("c") == pytest.approx({UNKNOWN: 1 / (1 + math.e), "bo": math.e / (1 + math.e)})
 
 
-def test_new_rules_keep_the_evidence_and_the_weights_of_unchanged_rules():
-    net = network(TEXT, PEOPLE, {"a": [Atom("InZone", ("hall",)), Atom("Hat")]})
+def test_learned_weights_hold_for_a_rule_that_is_spaced_otherwise():
+    text = "1 Hat(b) => Label(b, Unknown)\nInZone( b,+z )=>Label(b,+o)"
+    net = network(text, PEOPLE, {"a": [Atom("InZone", ("hall",)), Atom("Hat")]})
     net.set_weights(weights_of({(ZONE_RULE, ("hall", "bo")): 3.0}))
-    net.set_rules(Rules.parse("1 Hat(b) => Label(b, Unknown)\nInZone( b,+z )=>Label(b,+o)"))
     assert list(net.marginals("a").values()) == pytest.approx(np.exp([1, 0, 3]) / np.exp([1, 0, 3]).sum())
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from foveal.engine.errors import FovealError
 from foveal.engine.markov import Atom, Rules
 from tests.engine.markov.exact import marginals, network
+from tests.support.ablation import predicates_of, rules_without
 
 TEXT = """// A comment.
 Label(blob, person!)
@@ -56,7 +57,7 @@ def test_priors_go_to_their_constants():
 
 
 def test_a_variable_may_be_called_v():
-    assert Rules.parse("1 A(b, v) ^ v != X => Label(b, Unknown) v B(b, v)").predicates == {"A": 2, "B": 2}
+    assert predicates_of(Rules.parse("1 A(b, v) ^ v != X => Label(b, Unknown) v B(b, v)")) == {"A": 2, "B": 2}
 
 
 @pytest.mark.parametrize(
@@ -143,9 +144,9 @@ def test_evidence_that_nobody_supplies_is_refused():
 
 
 def test_without_drops_only_the_rules_that_read_a_predicate():
-    fewer = Rules.parse(TEXT).without("InZone")
+    fewer = rules_without(Rules.parse(TEXT), "InZone")
     assert np.array_equal(answers(fewer.text), answers(TEXT.replace("-1e0", "// ")))
-    assert list(fewer.predicates) == ["Resembles", "SimilarFace", "SameFrame", "TimeOfDay"]
+    assert list(predicates_of(fewer)) == ["Resembles", "SimilarFace", "SameFrame", "TimeOfDay"]
 
 
 pieces = st.sampled_from([*'()!^v,+=."\n abo', "=>", "!=", "Label", "Unknown", "level", "-3", "/*", ""])

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from ...device.labels.operations import faces_in
-from ...device.mqtt.connection import Message
-from ...device.protocol.messages import PROTOCOL_VERSION
-from ...device.protocol.sync import (
+from ..device.labels.operations import faces_in
+from ..device.mqtt.connection import Message
+from ..device.protocol.messages import PROTOCOL_VERSION
+from ..device.protocol.sync import (
     SYNC,
     TO_ALL,
     Answer,
@@ -20,17 +20,17 @@ from ...device.protocol.sync import (
     refusal_of,
     to_camera,
 )
-from ...device.protocol.topics import topic
-from ...device.store.database import Database, StoreError
-from ...device.store.labels import Labels
-from ...device.sync.replica import MessageBudget, Replica
-from ...device.system.control import offered
-from ...engine.errors import FovealError
-from ..bus import MessageBus
-from ..faces.sightings import SightingLog
-from ..part import HubPart
-from .cameras import Cameras, sender_of
-from .events import Checked, EventLog, checked
+from ..device.protocol.topics import topic
+from ..device.store.database import Database, StoreError
+from ..device.store.labels import Labels
+from ..device.sync.replica import MessageBudget, Replica
+from ..device.system.control import offered
+from ..engine.errors import FovealError
+from .bus import MessageBus
+from .faces.sightings import SightingLog
+from .fleet.cameras import Cameras, sender_of
+from .fleet.events import Checked, EventLog, checked
+from .part import HubPart
 
 MAX_LEAP = 2**32  # of the logical clock, so that no camera can use it up
 SLIGHT_EVENTS = 20  # a report with more may be part of a backlog, whose next part waits for the answer
