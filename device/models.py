@@ -149,6 +149,11 @@ def _cause(error: Exception) -> str:
     return str(reason) if isinstance(reason, OSError) else str(error) or type(error).__name__
 
 
+def front_end_at_hand() -> FrontEndName:
+    """The best that needs no download."""
+    return "neural" if all(map(find_model, MODELS)) else "classic"
+
+
 def load_front_end(wanted: FrontEndName | None, folders: Sequence[Path] = ()) -> "FrontEnd":
     """The front end asked for. None means `neural` if its files can be had, and otherwise `classic`."""
     from ..engine.faces import ClassicFrontEnd, NeuralFrontEnd

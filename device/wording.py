@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
 from .protocol.records import Event, FaceRecord, Record, ShapeRecord, best_name, scene_concepts, shapes_of
 
@@ -43,13 +43,19 @@ def record_line(record: Record) -> str:
     return line + ("; the search was cut short" if record.get("cut_short") else "")
 
 
-def event_line(event: Event) -> str:
+def event_words(event: Event) -> str:
     if event["type"] == "face":
-        words = f"{face_words(event)}, sighting {event['id']}"
-    else:
-        words = event["concept"] if event["type"] == "concept" else shape_words(event)
+        return f"{face_words(event)}, sighting {event['id']}"
+    if event["type"] == "concept":
+        return event["concept"]
+    if event["type"] == "polygon" or event["type"] == "ellipse":
+        return shape_words(event)
+    assert_never(event)
+
+
+def event_line(event: Event) -> str:
     zones = f" in {', '.join(event['zones'])}" if event["type"] != "concept" and event["zones"] else ""
-    return f"frame {event['frame']:<6} {event['phase']:<6} {words}{zones}"
+    return f"frame {event['frame']:<6} {event['phase']:<6} {event_words(event)}{zones}"
 
 
 def reason_lines(reasons: Sequence["Reason"], roster: "Roster") -> list[str]:

@@ -41,7 +41,7 @@ from .web.addresses import page_url
 log = logging.getLogger(__name__)
 
 
-SOUND = "stopped-cleanly"  # a file that spares the next start from reading the whole store for damage
+CLEAN_STOP = "stopped-cleanly"  # a file that spares the next start from reading the whole store for damage
 
 GATHERING_SECONDS = 0.02  # at least, between two commits of reports, so that a trickle of them shares one
 IDLE_SECONDS = 0.05
@@ -64,10 +64,10 @@ class Hub(Service, LabelEffects, Closing):
         self._troubles: dict[str, tuple[float, str]] = {}  # each part's last: when, and what
         with ExitStack() as stack:
             stack.enter_context(lock_in_turn(self.folder) if online else WriterLock(self.folder))
-            check = online and not (self.folder / SOUND).exists()
+            check = online and not (self.folder / CLEAN_STOP).exists()
             self.database = stack.enter_context(Database(self.folder / STORE, check=check))
             if online:
-                (self.folder / SOUND).unlink(missing_ok=True)
+                (self.folder / CLEAN_STOP).unlink(missing_ok=True)
             super().__init__(self.database)
             self.lock = self.database.lock
             self.bus, self.labels = MessageBus(self.link, self.lock), Labels(self.database)
@@ -179,7 +179,7 @@ class Hub(Service, LabelEffects, Closing):
         with self.lock:
             with suppress(OSError):
                 if self.database.damage:
-                    (self.folder / SOUND).unlink(missing_ok=True)
+                    (self.folder / CLEAN_STOP).unlink(missing_ok=True)
                 elif self._stopped_cleanly:
-                    (self.folder / SOUND).touch()
+                    (self.folder / CLEAN_STOP).touch()
             self._release()

@@ -61,12 +61,12 @@ def bench(seconds: int, no_faces: bool, front_end: str | None, as_json: bool, **
     The frames have the size that the configuration sets, or else 960×540.
     """
     from ..config import load_config
-    from ..models import MODELS, find_model, load_front_end
+    from ..models import front_end_at_hand, load_front_end
     from ..sources.demo.scene import DEFAULT_SIZE
     from .bench import measure
 
     config = load_config(where["config"], where["state"], faces={"front_end": front_end})
-    wanted = config.faces.front_end or ("neural" if all(map(find_model, MODELS)) else "classic")
+    wanted = config.faces.front_end or front_end_at_hand()
     size = config.source.size or DEFAULT_SIZE
     if not as_json:
         click.echo(f"CPU for a {size[0]}×{size[1]} frame of the generated scene, on one core:")

@@ -8,6 +8,7 @@ from typing import Any
 from ...engine.errors import FovealError
 from ...engine.faces import FrontEnd, Recogniser
 from ...engine.markov import WeightFit, learn_weights
+from ...engine.markov.learning import MIN_LABELS
 from ..ids import digest, new_id
 from ..labels.ledger import Effect
 from ..profile import Profile
@@ -17,7 +18,6 @@ from ..system.worker import Worker
 
 log = logging.getLogger(__name__)
 
-FEWEST_FACES = 12  # the learner needs as many, so with fewer no process is started
 SETTLE_SECONDS = 5  # labels come in bursts
 REST_SECONDS = 60  # between runs
 
@@ -70,7 +70,7 @@ class Trainer:
                 log.warning("The weights stay as they are. %s", error)
         elif not self._worker and self._due is not None and time.monotonic() >= self._due:
             self._due = None
-            if len(self._labels.ledger.faces) >= FEWEST_FACES:
+            if len(self._labels.ledger.faces) >= MIN_LABELS:  # with fewer, spare starting a process
                 self._tried = len(self._labels.ledger.operations)
                 self._worker = Worker(learn_weights, self._recogniser.snapshot())
 

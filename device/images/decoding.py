@@ -7,12 +7,15 @@ from contextlib import suppress
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import TiffImageFile
 
 from ...engine.errors import FovealError
 from ...engine.picture import Pixels
 from .flatten import as_bgr, upright
 from .limits import TOO_LARGE, check_size
+from .metadata import JPEG, PNG, split_jpeg, split_png
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 REFUSED = {
@@ -22,18 +25,28 @@ REFUSED = {
 }
 DAMAGED = "the image is damaged or cut short"
 DAMAGE = (OSError, ValueError, SyntaxError, TypeError, LookupError, EOFError, struct.error, cv2.error)
-ORIENTATION = 0x0112  # EXIF's tag
 
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave megabytes of history
 warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, and of sizes that are checked here
 
 
 def decode(data: bytes, quiet: bool = False) -> Pixels:
     """`quiet` keeps a JPEG from OpenCV, which prints a complaint for each frame of some cameras."""
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        bare, exif = data, b""
+        if data.startswith(PNG):
+            bare, exif = split_png(data)
+        elif data.startswith(JPEG) and not quiet:
+            bare, exif = split_jpeg(data)
+        with Image.open(io.BytesIO(bare), formats=FORMATS) as image:
             check_size(*image.size)
-            return upright(_pixels(image, data, quiet), _orientation(image))
+            if image.format == "JPEG" and not quiet:  # whole, since a segment may name its colour space
+                pixels = _with_opencv(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+            elif _suits_opencv(image):
+                image.verify()  # or libpng would print what is wrong
+                pixels = _with_opencv(bare, cv2.IMREAD_UNCHANGED)
+            else:
+                pixels = _with_pillow(image)
+            return upright(pixels, _orientation(exif or image.info.get("exif")))
     except Image.DecompressionBombError:
         raise FovealError(TOO_LARGE) from None
     except UnidentifiedImageError:
@@ -43,7 +56,7 @@ def decode(data: bytes, quiet: bool = False) -> Pixels:
 
 
 def _why_unread(data: bytes) -> str:
-    if data.startswith((b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")):
+    if data.startswith((JPEG, PNG, b"II*\0", b"MM\0*")):
         return DAMAGED
     for name, signatures in REFUSED.items():
         if data.startswith(signatures, 4):
@@ -51,24 +64,16 @@ def _why_unread(data: bytes) -> str:
     return "not a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image" if data else "the file is empty"
 
 
-def _orientation(image: Image.Image) -> object:
+def _orientation(exif: bytes | None) -> object:
     """Both decoders turn a TIFF themselves. With damaged EXIF, viewers show a photo as it is stored."""
-    if image.format != "TIFF" and "exif" in image.info:
+    if exif:
         with suppress(*DAMAGE):
-            (exif := Image.Exif()).load(image.info["exif"])
-            return exif.get(ORIENTATION)
+            (tags := Image.Exif()).load(exif)
+            return tags.get(Tag.Orientation)
     return None
 
 
-def _pixels(image: ImageFile.ImageFile, data: bytes, quiet: bool) -> Pixels:
-    if image.format in ("JPEG", "MPO") and not quiet:
-        return _with_opencv(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-    if _suits_opencv(image, data):
-        image.verify()  # or libpng would print what is wrong
-        return _with_opencv(data, cv2.IMREAD_UNCHANGED)
-    if image.mode.startswith("RGB") and ";16" in str(image.tile):  # Pillow would keep the high byte alone
-        image.load()
-        return _with_opencv(data, cv2.IMREAD_UNCHANGED)
+def _with_pillow(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):
         return as_bgr(np.asarray(image))
     if image.has_transparency_data:
@@ -77,11 +82,12 @@ def _pixels(image: ImageFile.ImageFile, data: bytes, quiet: bool) -> Pixels:
     return as_bgr(cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR))
 
 
-def _suits_opencv(image: ImageFile.ImageFile, data: bytes) -> bool:
-    if image.format == "PNG":
-        # libpng complains of colour profiles, and makes a clear grey solid. EXIF may follow the pixels.
-        plain = image.info.keys().isdisjoint(("icc_profile", "chromaticity", "transparency"))
-        return plain and b"eXIf" not in data
+def _suits_opencv(image: Image.Image) -> bool:
+    if image.format == "PNG":  # OpenCV makes a clear grey solid
+        return "transparency" not in image.info or image.mode in ("P", "RGB")
+    if isinstance(image, TiffImageFile) and image.mode == "RGB":
+        # Pillow keeps only the high byte of 16, and OpenCV mixes up colours that are stored in planes.
+        return 16 in image.tag_v2[Tag.BitsPerSample] and image.tag_v2.get(Tag.PlanarConfiguration) != 2
     return image.mode == "RGB" and image.format in ("BMP", "WEBP") and not getattr(image, "is_animated", 0)
 
 

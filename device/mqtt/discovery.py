@@ -11,7 +11,7 @@ LEAF = "home-assistant"
 MAX_CONCEPTS = 250  # whose counts become entities, so that the message stays under the limit of any
 
 # For each event entity, the type that each phase becomes.
-EVENT_TYPES = {
+ENTITY_EVENTS = {
     "face": {"new": "arrived", "update": "recognised", "end": "left", "erased": "forgotten"},
     "shape": {"new": "appeared", "update": "changed", "end": "gone"},
     "scene": {"new": "began", "end": "ended"},
@@ -56,7 +56,7 @@ def _events(camera: str, kind: str) -> Component:
         "platform": "event",
         "name": kind.capitalize(),
         "state_topic": entity_topic(camera, kind),
-        "event_types": list(EVENT_TYPES[kind].values()),
+        "event_types": list(ENTITY_EVENTS[kind].values()),
     }
 
 

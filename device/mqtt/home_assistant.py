@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, assert_never
 
 import msgspec
 
@@ -23,7 +23,7 @@ from ..version import VERSION
 from ..wording import plural
 from .connection import Message, MqttLink
 from .discovery import (
-    EVENT_TYPES,
+    ENTITY_EVENTS,
     MAX_CONCEPTS,
     birth_topic,
     components_of,
@@ -97,8 +97,10 @@ class HomeAssistant(Part):
                 self._on_face(event)
             elif event["type"] == "concept":
                 self._on_concepts("scene", event, [event["concept"]])
-            else:
+            elif event["type"] == "polygon" or event["type"] == "ellipse":
                 self._on_concepts("shape", event, event["concepts"])
+            else:
+                assert_never(event)
 
     def _on_concepts(self, kind: str, event: Event, concepts: list[str]) -> None:
         self._concepts[kind, event["id"]] = concepts
@@ -121,7 +123,9 @@ class HomeAssistant(Part):
             self._fire("face", "end", event)
 
     def _fire(self, kind: str, phase: str, event: Mapping[str, object]) -> None:
-        shown = {"event_type": EVENT_TYPES[kind][phase]} | {key: event[key] for key in SHOWN if key in event}
+        shown = {"event_type": ENTITY_EVENTS[kind][phase]} | {
+            key: event[key] for key in SHOWN if key in event
+        }
         self._link.publish(entity_topic(self._link.name, kind), msgspec.json.encode(shown), qos=0)
 
     def between_frames(self) -> None:

@@ -4,7 +4,6 @@ They are plain dicts. mypy checks their writers and readers, and msgspec checks 
 """
 
 import math
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypeAlias, TypedDict, get_args
 
 import msgspec
@@ -20,6 +19,8 @@ NOUNS = ["triangle", "quadrilateral", "pentagon", "hexagon", "octagon"]
 NOUNS += ["right_triangle", "rectangle", "square", "circle"]
 ADJECTIVES = ["regular"]
 ELLIPSE_POINTS = 72
+# What another maker's camera may leave out of a shape.
+SHAPE_DEFAULTS = {"concepts": [], "support": 1, "cut": False, "stroke": False, "zones": []}
 
 Phase: TypeAlias = Literal["new", "update", "end"]
 Confidence: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -108,10 +109,10 @@ Event: TypeAlias = FaceEvent | ShapeEvent | ConceptEvent
 EVENT_TYPES: dict[str, Any] = {get_args(kind.__annotations__["type"])[0]: kind for kind in get_args(Event)}
 
 
-def checked_event(stored: Mapping[str, Any]) -> Event | None:
+def checked_event(stored: dict[str, Any]) -> Event | None:
     """None if it is not a whole event of a known type: the hub keeps those of other makers' cameras too."""
     try:
-        event: Event = msgspec.convert(stored, EVENT_TYPES[stored["type"]])
+        event: Event = msgspec.convert(SHAPE_DEFAULTS | stored, EVENT_TYPES[stored["type"]])
     except (KeyError, msgspec.ValidationError):
         return None
     return event

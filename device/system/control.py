@@ -28,7 +28,7 @@ MAX_CALL_BYTES = 32 * 2**20
 ANSWER_SECONDS = 120
 WAIT_SECONDS = 60  # for a writer that is starting, stopping, or another short command
 PAUSE_SECONDS = 0.05
-KNOCK, LEAVING = b"?", b"soon"  # any other answer to a knock is from a writer that means to stay
+PROBE, LEAVING = b"?", b"soon"  # any other answer to a probe is from a writer that means to stay
 OTHER_VERSION = "The camera or hub that is running is of another version. Restart it."
 
 
@@ -175,7 +175,7 @@ class ControlServer:
         with connection, suppress(OSError):  # the command was interrupted, and wants no answer
             connection.settimeout(2)
             call = _read_all(connection)
-            connection.sendall(LEAVING if call == KNOCK and self._brief else _answer(self._services, call))
+            connection.sendall(LEAVING if call == PROBE and self._brief else _answer(self._services, call))
         return True
 
     @contextmanager
@@ -269,6 +269,6 @@ def lock_in_turn(folder: Path) -> WriterLock:
 
 def _stays(folder: Path) -> bool:
     try:
-        return send(folder, KNOCK) != LEAVING
+        return send(folder, PROBE) != LEAVING
     except FovealError:  # it does not listen, or ended as it was asked
         return False

@@ -9,7 +9,7 @@ import click
 
 from ...device.cli.base import PATH, common_options, json_option, print_json
 from ...device.protocol.records import Record, checked_event, shapes_of
-from ...device.wording import face_words, shape_words, when
+from ...device.wording import event_words, face_words, shape_words, when
 from .calling import ALL, hub_at, most_option, pause, print_rows
 
 EVENTS_A_CALL = 1000
@@ -46,7 +46,9 @@ def cameras(remove: str | None, as_json: bool, **where: Any) -> None:
 def _event_cells(row: dict[str, Any]) -> dict[str, object]:
     event, what = checked_event(row), row.get("name")
     if event and event["type"] != "face":
-        what = event["concept"] if event["type"] == "concept" else shape_words(event)
+        what = event_words(event)
+    elif not what and isinstance(row.get("concepts"), list):  # of another maker's camera
+        what = ", ".join(map(str, row["concepts"]))
     return {"time": when(row["time"]), **{k: row[k] for k in ("camera", "type", "phase", "id")}, "what": what}
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ...device.models import MODELS, find_model, load_front_end
+from ...device.models import front_end_at_hand, load_front_end
 from ...device.mqtt.settings import BrokerSettings
 from ..config import HubConfig
 from ..hub import Hub
@@ -79,6 +79,4 @@ def _on_stop(act: Callable[[], None]) -> None:
 
 def _front_end(may_download: bool) -> Any:
     """Chosen once, so that the hub and both cameras agree, and fetch nothing themselves."""
-    if may_download:
-        return load_front_end(None).name
-    return "neural" if all(map(find_model, MODELS)) else "classic"
+    return load_front_end(None).name if may_download else front_end_at_hand()

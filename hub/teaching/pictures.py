@@ -10,9 +10,10 @@ import msgspec
 from ...device.ids import digest, new_id
 from ...device.mqtt.connection import Message
 from ...device.protocol.messages import PROTOCOL_VERSION, decode
-from ...device.protocol.records import Record, shapes_of
+from ...device.protocol.records import SHAPE_DEFAULTS, Record, shapes_of
 from ...device.protocol.sync import SNAPSHOT, SnapshotReply, SnapshotRequest, decode_versioned, to_camera
 from ...device.protocol.topics import topic
+from ...device.protocol.validation import in_plain_words
 from ...device.store.database import Database
 from ...device.store.labels import Labels
 from ...device.system.control import offered
@@ -70,6 +71,7 @@ class Upload(msgspec.Struct, frozen=True):
 
 
 class _Unchecked(msgspec.Struct):
+    frame: int = 0
     concepts: list[Any] = []
     polygons: list[dict[str, Any]] = []
     ellipses: list[dict[str, Any]] = []
@@ -79,18 +81,18 @@ class _Unchecked(msgspec.Struct):
 def checked_record(data: bytes) -> Record:
     """Without its names, which are looked up as it is shown. A sender may leave out what is as usual."""
     given = decode(data, _Unchecked, MAX_RECORD_BYTES)
-    usual = {"concepts": [], "support": 1, "cut": False, "stroke": False, "zones": []}
+    faces = ({key: value for key, value in face.items() if value is not None} for face in given.faces)
     record = {
-        "frame": 0,
+        "frame": given.frame,
         "concepts": given.concepts,
-        "polygons": [usual | shape for shape in given.polygons],
-        "ellipses": [usual | shape for shape in given.ellipses],
-        "faces": [{"person": None, "group": "", "zones": [], **face, "name": None} for face in given.faces],
+        "polygons": [SHAPE_DEFAULTS | shape for shape in given.polygons],
+        "ellipses": [SHAPE_DEFAULTS | shape for shape in given.ellipses],
+        "faces": [{"person": None, "group": "", "zones": [], **face, "name": None} for face in faces],
     }
     try:
         return msgspec.convert(record, Record)
     except msgspec.ValidationError as error:
-        raise FovealError(f"Its record is not valid: {str(error)[:200]}.") from None
+        raise FovealError(f"Its record is not valid: {in_plain_words(error, Record, 'key')}") from None
 
 
 def upload_of(image: "Pixels", name: str, theory: "Theory") -> Upload:

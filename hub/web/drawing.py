@@ -40,34 +40,34 @@ class Overlay(NamedTuple):
         return round((self.left + self.right) / 2, 1), round((self.top + self.bottom) / 2, 1)
 
 
-def figures_of(picture: Row) -> list[Overlay]:
+def overlays_of(picture: Row) -> list[Overlay]:
     """The largest first, so that a shape inside another can be clicked."""
-    return sorted(map(_figure, shapes_of(picture["record"])), key=lambda figure: -figure.size)
+    return sorted(map(_overlay, shapes_of(picture["record"])), key=lambda overlay: -overlay.size)
 
 
-def figure_in(picture: Row, shape: str | None) -> Overlay | None:
-    return next((_figure(it) for it in shapes_of(picture["record"]) if it["id"] == shape), None)
+def overlay_in(picture: Row, shape: str | None) -> Overlay | None:
+    return next((_overlay(it) for it in shapes_of(picture["record"]) if it["id"] == shape), None)
 
 
-def view_of(picture: Row, figure: Overlay | None = None) -> str:
-    """An SVG viewBox: the whole picture, or a square round one figure. Pixels' centres are whole numbers."""
-    if figure is None:
+def view_of(picture: Row, overlay: Overlay | None = None) -> str:
+    """An SVG viewBox: the whole picture, or a square round one overlay. Pixels' centres are whole numbers."""
+    if overlay is None:
         return f"-0.5 -0.5 {picture['width']} {picture['height']}"
-    side = max(min(figure.size * MARGIN, picture["width"], picture["height"]), figure.size, 1)
+    side = max(min(overlay.size * MARGIN, picture["width"], picture["height"]), overlay.size, 1)
     left, top = (
         max(min(middle - side / 2, picture[limit] - side), 0) - 0.5
-        for middle, limit in zip(figure.centre, ("width", "height"), strict=True)
+        for middle, limit in zip(overlay.centre, ("width", "height"), strict=True)
     )
     return f"{left:.1f} {top:.1f} {side:.1f} {side:.1f}"
 
 
-def figure_of(row: Row) -> Overlay | None:
+def overlay_of(row: Row) -> Overlay | None:
     """The shape that an event is about, if it is about one."""
     event = checked_event(row)
-    return _figure(event) if event and event["type"] != "face" and event["type"] != "concept" else None
+    return _overlay(event) if event and event["type"] != "face" and event["type"] != "concept" else None
 
 
-def _figure(shape: ShapeRecord) -> Overlay:
+def _overlay(shape: ShapeRecord) -> Overlay:
     outline, name = outline_of(shape), best_name(shape).replace("_", " ")
     xs, ys = zip(*outline, strict=True)
     points = " ".join(f"{x:.1f},{y:.1f}" for x, y in outline)

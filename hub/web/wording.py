@@ -14,7 +14,7 @@ from ...device.protocol.records import scene_concepts
 from ...device.wording import plural
 from ..part import Row
 from .context import API
-from .drawing import figure_in, figure_of, figures_of, view_of
+from .drawing import overlay_in, overlay_of, overlays_of, view_of
 from .paging import query_with
 
 UNITS = ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s"))
@@ -103,4 +103,4 @@ def _by_name(*functions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
 
 
 FILTERS = _by_name(ago, model_words, percent, plural, reason_words, scene_concepts, some, when_seen)
-FUNCTIONS = _by_name(crop, figure_in, figure_of, figures_of, icon, json, query_with, view_of)
+FUNCTIONS = _by_name(crop, overlay_in, overlay_of, overlays_of, icon, json, query_with, view_of)

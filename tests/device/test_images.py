@@ -154,10 +154,41 @@ def test_a_12_bit_png_with_a_colour_profile():
     assert_reads_as(data[:33] + chunk(b"cHRM", struct.pack(">8I", *SRGB_POINTS)) + data[33:], BGR)
 
 
-def test_odd_png_metadata_is_passed_over_in_silence(capfd):
+@pytest.mark.parametrize("place", [33, -12])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        chunk(b"iCCP", b"sRGB\0\0junk"),
+        chunk(b"tIME", bytes(7)),
+        chunk(b"pHYs", b"\0"),
+        chunk(b"gAMA", struct.pack(">I", 45455)) * 2,
+        chunk(b"tEXt", b"transparency\0none"),
+        chunk(b"tEXt", b"Title\0door")[:-1] + b"?",
+        chunk(b"acTL", struct.pack(">II", 2, 0)),
+    ],
+    ids=lambda odd: odd[4:8].decode(),
+)
+def test_odd_png_metadata_is_passed_over_in_silence(odd, place, capfd):
     data = saved(PHOTO, "PNG")
-    assert_reads_as(data[:33] + chunk(b"iCCP", b"sRGB\0\0junk") + data[33:], BGR)
+    assert_reads_as(data[:place] + odd + data[place:], BGR)
     assert capfd.readouterr() == ("", "")
+
+
+def test_an_animated_png_gives_the_still_that_it_holds():
+    frames = [ImageOps.invert(PHOTO), ImageOps.flip(PHOTO)]
+    assert_reads_as(saved(PHOTO, "PNG", save_all=True, append_images=frames, default_image=True), BGR)
+
+
+@pytest.mark.parametrize(
+    ("marker", "body"),
+    [(0xE0, b"JFIF\0"), (0xE2, b"ICC_PROFILE\0"), (0xED, b"Photoshop 3.0\08BIM\4\4"), (0xEE, b"Adobe")],
+)
+def test_a_jpeg_with_a_short_segment_of_metadata(marker, body):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = saved(PHOTO, "JPEG", exif=exif)
+    segment = struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
+    assert_reads_as(data[:2] + segment + data[2:], np.rot90(BGR, -1))
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from foveal.device.protocol.records import (
     checked_event,
     shapes_of,
 )
-from foveal.device.wording import shape_words
+from foveal.device.wording import event_words, shape_words
 from foveal.engine.logic import Theory, builtin_theory
 from foveal.engine.shapes.values import Ellipse, Polygon, Shapes
 
@@ -101,3 +101,9 @@ def test_a_camera_gives_the_declared_keys_and_no_others(tmp_path):
 def test_an_event_of_another_makers_camera_is_not_taken_for_a_shape(change):
     event = {"type": "polygon", "phase": "new", **seen(SQUARE), "id": "1"}
     assert checked_event(event) == event and checked_event(event | change) is None
+
+
+def test_another_makers_camera_may_leave_out_what_is_usual():
+    whole = {"type": "polygon", "phase": "new", **seen(SQUARE), "id": "1"}
+    least = {key: whole[key] for key in ("type", "phase", "id", "colour", "concepts", "vertices")}
+    assert event_words(checked_event(least)) == event_words(whole)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from foveal.hub.web.drawing import figure_of
+from foveal.engine.errors import FovealError
+from foveal.hub.teaching.pictures import checked_record
+from foveal.hub.web.drawing import overlay_of
 from tests.support.commands import json_lines
 from tests.support.hub_cameras import some_event
 
@@ -71,4 +73,20 @@ def test_a_camera_has_every_label_only_once_it_has_said_so(rig, door):
 def test_a_square_is_a_square_in_the_terminal_and_on_the_page(run, door, stopped):
     door.store.outbox.put([event := some_event()])
     stopped()
-    assert "red square (" in run("events").stdout and figure_of(event).name == "square"
+    assert "red square (" in run("events").stdout and overlay_of(event).name == "square"
+
+
+def test_an_event_of_an_unknown_type_shows_its_concepts(run, door, stopped):
+    door.store.outbox.put(
+        [{"type": "barcode", "phase": "end", "id": "1", "time": 1.0, "concepts": ["ean13"]}]
+    )
+    stopped()
+    assert "ean13" in run("events").stdout
+
+
+def test_another_makers_snapshot_needs_only_what_is_drawn():
+    face = {"id": "f", "box": [1, 2, 3, 4], "confidence": 0.5, "name": "Ada", "group": None}
+    record = checked_record(json.dumps({"frame": 7, "faces": [face]}).encode())
+    assert (record["frame"], record["polygons"], record["faces"][0]["name"]) == (7, [], None)
+    with pytest.raises(FovealError, match=r"bad value for 'faces\[0\].box': expected a list"):
+        checked_record(json.dumps({"faces": [face | {"box": "here"}]}).encode())

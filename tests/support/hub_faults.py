@@ -25,7 +25,7 @@ from foveal.device.store.database import Database
 from foveal.device.store.labels import Labels
 from foveal.device.store.location import STORE
 from foveal.device.store.outbox import Outbox
-from foveal.device.system.control import KNOCK, NotRunningError, send
+from foveal.device.system.control import PROBE, NotRunningError, send
 from foveal.engine.errors import FovealError
 from foveal.engine.faces.values import Keepsake
 from foveal.hub import config as hub_config
@@ -89,7 +89,7 @@ def _hang_up(connection: socket.socket) -> None:
 
 def _answers(state: Path) -> bool:
     try:
-        return bool(send(state, KNOCK))
+        return bool(send(state, PROBE))
     except NotRunningError:
         return False
 
