@@ -85,9 +85,11 @@ def _with_pillow(image: Image.Image) -> Pixels:
 def _suits_opencv(image: Image.Image) -> bool:
     if image.format == "PNG":  # OpenCV makes a clear grey solid
         return "transparency" not in image.info or image.mode in ("P", "RGB")
-    if isinstance(image, TiffImageFile) and image.mode == "RGB":
-        # Pillow keeps only the high byte of 16, and OpenCV mixes up colours that are stored in planes.
-        return 16 in image.tag_v2[Tag.BitsPerSample] and image.tag_v2.get(Tag.PlanarConfiguration) != 2
+    if isinstance(image, TiffImageFile) and image.tag_v2.get(Tag.BitsPerSample, ())[:3] == (16, 16, 16):
+        in_planes = image.tag_v2.get(Tag.PlanarConfiguration) == 2  # OpenCV mixes those up
+        if in_planes and image.info["compression"] == "raw":  # and so does Pillow
+            raise FovealError("uncompressed 16-bit colour planes are not read; export it as PNG")
+        return image.mode == "RGB" and not in_planes  # Pillow would keep the high byte alone
     return image.mode == "RGB" and image.format in ("BMP", "WEBP") and not getattr(image, "is_animated", 0)
 
 

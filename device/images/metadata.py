@@ -15,7 +15,8 @@ def split_png(data: bytes) -> tuple[bytes, bytes]:
     while kind != b"IEND":
         file.seek(start)
         kind, body, length = chunks.read()
-        end = body + length + 4
+        if (end := body + length + 4) > len(data):
+            raise EOFError
         if kind in PIXEL_CHUNKS:
             kept.append(view[start:end])
         elif kind == b"eXIf":
@@ -32,4 +33,4 @@ def split_jpeg(data: bytes) -> tuple[bytes, bytes]:
         if not exif and data.startswith(b"Exif", start + 4):
             exif = data[start + 4 : end]
         start = end
-    return JPEG + memoryview(data)[start:], exif
+    return JPEG + b"\xfe\0\2" + data[start:], exif  # after an empty comment, Pillow passes over padding

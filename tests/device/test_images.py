@@ -90,6 +90,17 @@ def test_a_turned_16_bit_tiff(tmp_path):
     assert_reads_as(data.replace(planar, struct.pack("<HHIH", 274, 3, 1, 6)), np.rot90(BGR, -1))
 
 
+def test_16_bit_planes_are_refused_and_not_misread():
+    data = cv2.imencode(".tiff", BGR.astype(np.uint16), (cv2.IMWRITE_TIFF_COMPRESSION, 1))[1].tobytes()
+    with pytest.raises(FovealError, match="16-bit colour planes are not read"):
+        decode_image(data.replace(*(struct.pack("<HHIH", 284, 3, 1, planar) for planar in (1, 2))), "photo")
+
+
+def test_a_jpeg_with_padding_between_its_segments():
+    data = saved(PHOTO, "JPEG")
+    assert_reads_as(data[:20] + b"padding" + data[20:], BGR)
+
+
 def test_exif_after_other_metadata_and_damaged_exif():
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -225,6 +236,12 @@ def test_a_truncated_file_is_refused_and_nothing_else_is_printed(kind, share, ca
     data = saved(Image.fromarray(np.random.default_rng(0).integers(0, 255, RGB.shape, np.uint8)), kind)
     with pytest.raises(FovealError, match=r"^photo: the image is damaged or cut short$"):
         decode_image(data[: int(len(data) * share)], "photo")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_png_without_its_last_byte_is_refused_in_silence(capfd):
+    with pytest.raises(FovealError, match="cut short"):
+        decode_image(saved(PHOTO, "PNG")[:-1], "photo")
     assert capfd.readouterr() == ("", "")
 
 
