@@ -176,7 +176,7 @@ def _running(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
 
 def _backlog(folder: Path, large: bool, broker: Mosquitto) -> Iterator[Row]:
     count = 100_000 if large else 1000  # a full outbox is a month at 140 events an hour
-    event = {"type": "face", "phase": "new", "name": None, "box": [1, 2, 3, 4], "time": time.time()}
+    event = {"type": "face", "phase": "new", "person": None, "box": [1, 2, 3, 4], "time": time.time()}
     with closing(CameraStore(folder / "backlog")) as store:
         store.outbox.put({**event, "id": f"{number:016x}"} for number in range(count))
     words, sender = f"{count:,} events", Listener(broker.port, "nothing")
