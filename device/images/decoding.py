@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL.JpegImagePlugin import JpegImageFile
 
 from ...engine.errors import FovealError
 from ...engine.picture import Pixels
@@ -32,16 +32,16 @@ warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, and of si
 def decode(data: bytes, quiet: bool = False) -> Pixels:
     """`quiet` keeps a JPEG from OpenCV, which prints a complaint for each frame of some cameras."""
     try:
-        bare, exif = data, b""
-        if data.startswith(PNG):
-            bare, exif = split_png(data)
-        elif data.startswith(JPEG) and not quiet:
+        if data.startswith(JPEG) and not quiet:
             bare, exif = split_jpeg(data)
+            header = JpegImageFile(io.BytesIO(bare))  # `Image.open` would load four more formats' plug-ins
+            check_size(*header.size)
+            pixels = _with_opencv(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+            return upright(pixels, _orientation(exif or header.info.get("exif")))
+        bare, exif = split_png(data) if data.startswith(PNG) else (data, b"")
         with Image.open(io.BytesIO(bare), formats=FORMATS) as image:
             check_size(*image.size)
-            if image.format == "JPEG" and not quiet:  # whole, since a segment may name its colour space
-                pixels = _with_opencv(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-            elif _suits_opencv(image):
+            if _suits_opencv(image):
                 image.verify()  # or libpng would print what is wrong
                 pixels = _with_opencv(bare, cv2.IMREAD_UNCHANGED)
             else:
@@ -85,8 +85,8 @@ def _with_pillow(image: Image.Image) -> Pixels:
 def _suits_opencv(image: Image.Image) -> bool:
     if image.format == "PNG":  # OpenCV makes a clear grey solid
         return "transparency" not in image.info or image.mode in ("P", "RGB")
-    if isinstance(image, TiffImageFile) and image.tag_v2.get(Tag.BitsPerSample, ())[:3] == (16, 16, 16):
-        in_planes = image.tag_v2.get(Tag.PlanarConfiguration) == 2  # OpenCV mixes those up
+    if (tags := getattr(image, "tag_v2", {})).get(Tag.BitsPerSample, ())[:3] == (16, 16, 16):  # of a TIFF
+        in_planes = tags.get(Tag.PlanarConfiguration) == 2  # OpenCV mixes those up
         if in_planes and image.info["compression"] == "raw":  # and so does Pillow
             raise FovealError("uncompressed 16-bit colour planes are not read; export it as PNG")
         return image.mode == "RGB" and not in_planes  # Pillow would keep the high byte alone

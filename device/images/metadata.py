@@ -2,14 +2,14 @@
 
 import io
 
-from PIL.PngImagePlugin import ChunkStream
-
 JPEG, PNG = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 
 
 def split_png(data: bytes) -> tuple[bytes, bytes]:
     """The picture alone, and its EXIF."""
+    from PIL.PngImagePlugin import ChunkStream
+
     file, view, start = io.BytesIO(data), memoryview(data), len(PNG)
     chunks, kept, kind, exif = ChunkStream(file), [view[:start]], b"", b""
     while kind != b"IEND":
